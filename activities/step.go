@@ -36,7 +36,7 @@ type StepInput struct {
 }
 
 // Position is where an item stands after a step. It goes into the workflow's history,
-// so it holds no business data, but for the input of a plain activity.
+// so it holds no business data but the item's key and the input of a plain activity.
 type Position struct {
 	// Happened lists the step's events, for whoever reads the history.
 	Happened []string      `json:"happened,omitempty"`
@@ -54,13 +54,13 @@ type Position struct {
 // Attempt is an activity to run.
 type Attempt struct {
 	schemas.Attempt
-	Activity    string        `json:"activity"`
-	TaskQueue   string        `json:"task_queue"`
-	StartWithin time.Duration `json:"start_within"`
-	Timeout     time.Duration `json:"timeout"`
-	Heartbeat   time.Duration `json:"heartbeat,omitempty"`
-	// Work is the input of a plain activity.
-	Work json.RawMessage `json:"work,omitempty"`
+	Activity  string        `json:"activity"`
+	TaskQueue string        `json:"task_queue"`
+	Timeout   time.Duration `json:"timeout"`
+	// The rest is for a plain activity, which only Temporal can watch. Work is its input.
+	StartWithin time.Duration   `json:"start_within,omitempty"`
+	Heartbeat   time.Duration   `json:"heartbeat,omitempty"`
+	Work        json.RawMessage `json:"work,omitempty"`
 }
 
 // Step returns the local activity that takes an item's next step.
@@ -113,13 +113,13 @@ func attemptOf(process *stages.Process, item *schemas.Item) (*Attempt, error) {
 	lease, stage := item.Ledger.Lease, process.Stage(item.Stage)
 	attempt := &Attempt{
 		Attempt:  schemas.Attempt{ItemID: item.ID, ClaimID: lease.ClaimID, Number: item.Attempt},
-		Activity: cmp.Or(lease.Activity, item.Stage), TaskQueue: lease.TaskQueue, StartWithin: stages.StartWithin, Timeout: unbounded,
+		Activity: cmp.Or(lease.Activity, item.Stage), TaskQueue: lease.TaskQueue, Timeout: unbounded,
 	}
 	if lease.Activity == "" {
 		return attempt, nil
 	}
 	work, err := json.Marshal(schemas.Work{Item: steps.Show(process, process, *item, true), IdempotencyKey: stages.IdempotencyKey(item)})
-	attempt.Work, attempt.Timeout, attempt.Heartbeat = work, stage.LongestActivity(), stage.Lease
+	attempt.Work, attempt.StartWithin, attempt.Timeout, attempt.Heartbeat = work, stages.StartWithin, stage.LongestActivity(), stage.Lease
 	return attempt, err
 }
 

@@ -30,8 +30,6 @@ type ClaimRequest struct {
 	ID string `json:"id,omitempty"`
 	// TaskQueue makes the attempt a Temporal activity on that queue. The Go SDK sets it.
 	TaskQueue string `json:"task_queue,omitempty"`
-	// After names the bot's last claim, whose report must take effect before this one is served.
-	After string `json:"after,omitempty"`
 }
 
 // Claim is a bot's hold on an item.
@@ -118,7 +116,7 @@ type Report struct {
 	Fail     *Fault      `json:"fail,omitempty"`
 	Defer    *Deferral   `json:"defer,omitempty"`
 	Unlock   *Unlock     `json:"unlock,omitempty"`
-	// Next is the claim that the bot will make next. If this item is first in line for it, the
+	// Next is the claim that an activity's bot makes next. If this item is first in line for it, the
 	// step that applies the report grants it, which saves waking the workflow again.
 	Next *ClaimRequest `json:"next,omitempty"`
 	// Sent is the verb that the bot sent, which the engine notes to know a repeat by.

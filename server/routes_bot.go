@@ -1,8 +1,6 @@
 package server
 
 import (
-	"net/http"
-
 	"github.com/stagework/stagework/internal/access"
 	"github.com/stagework/stagework/internal/engine"
 	"github.com/stagework/stagework/schemas"
@@ -47,11 +45,10 @@ func botRoutes(e *engine.Engine) []route {
 			func(r request, in schemas.NewChildren) (schemas.AddedChildren, error) {
 				return e.AddChildren(r.ctx, r.Param("id"), in)
 			}),
-		taking("saveReport", "POST /v1/claims/{id}/report", access.Work, "Save the report of an attempt that runs as an activity; the Go SDK calls this",
-			func(r request, in schemas.Report) (struct{}, error) {
-				return struct{}{}, e.SaveReport(r.ctx, r.Param("id"), in)
-			}).
-			withStatus(http.StatusAccepted),
+		taking("endActivity", "POST /v1/claims/{id}/report", access.Work, "End an attempt that runs as an activity, and take the next item; the Go SDK calls this",
+			func(r request, in schemas.Report) (schemas.ClaimResult, error) {
+				return e.EndActivity(r.ctx, r.Param("id"), in)
+			}),
 		answering("listBots", "GET /v1/bots", access.Watch, "List the bots", func(r request) (schemas.Bots, error) { return e.Bots(r.ctx) }),
 	}
 }

@@ -49,6 +49,14 @@ func (m *machine) attemptLimits() (overdue, over time.Time) {
 	return lease.ClaimedAt.Add(stage.Timeout), later(lease.ClaimedAt.Add(stage.LongestAttempt()), lease.Spared)
 }
 
+// startBy is when a claim is given back that its bot has not confirmed.
+func startBy(lease schemas.Lease) time.Time {
+	if lease.Started {
+		return time.Time{}
+	}
+	return lease.ClaimedAt.Add(StartWithin)
+}
+
 func (m *machine) checkLease() {
 	item, stage, lease := &m.item, m.stage(), &m.item.Ledger.Lease
 	// A bot cannot reach an engine that is down, so it gets one full lease to do so afterwards.
@@ -63,6 +71,8 @@ func (m *machine) checkLease() {
 	switch {
 	case m.reached(lease.Until):
 		m.loseAttempt("lease_lost", fmt.Sprintf("the bot was silent for %s", Span(stage.LeaseLength(*lease))))
+	case m.reached(startBy(*lease)):
+		m.unlock("the bot never started the work")
 	case m.reached(over):
 		m.loseAttempt("timeout", fmt.Sprintf("the bot did not report within %s", Span(stage.LongestAttempt())))
 	}
@@ -109,7 +119,7 @@ func (m *machine) wakeAt() time.Time {
 	}
 	if item.State.Claimed() {
 		overdue, over := m.attemptLimits()
-		wake = earliest(wake, item.Ledger.Lease.Until, item.Ledger.Lease.ReportedAt, over)
+		wake = earliest(wake, item.Ledger.Lease.Until, item.Ledger.Lease.ReportedAt, startBy(item.Ledger.Lease), over)
 		if item.State == schemas.Running {
 			wake = earliest(wake, overdue)
 		}

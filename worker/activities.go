@@ -13,7 +13,6 @@ import (
 
 	"github.com/google/uuid"
 	"go.temporal.io/sdk/activity"
-	"go.temporal.io/sdk/temporal"
 	temporalworker "go.temporal.io/sdk/worker"
 
 	"github.com/stagework/stagework/internal/dial"
@@ -32,12 +31,17 @@ type expectation struct {
 	forgotten chan struct{}
 }
 
-// activityRun is an activity that has started, and lasts until it is told its outcome.
+// activityRun is an activity that has started, and lasts until it is ended.
 type activityRun chan<- error
 
-func (r activityRun) end(outcome error) {
-	if r != nil {
-		r <- outcome
+// end leaves the activity to the engine if that has taken a report, and otherwise fails it.
+func (r activityRun) end(reported bool) {
+	switch {
+	case r == nil:
+	case reported:
+		r <- activity.ErrResultPending
+	default:
+		r <- errors.New("no report has counted; see the item's timeline")
 	}
 }
 
@@ -66,17 +70,6 @@ func (a *activities) run(_ context.Context, attempt schemas.Attempt) error {
 		}
 	}
 	return errors.New("the bot is not waiting for this claim")
-}
-
-// outcomeOf is what Temporal's history shows of an attempt. It leaves out the message, which may hold business data.
-func outcomeOf(report schemas.Report, refusal error) error {
-	switch {
-	case refusal != nil:
-		return temporal.NewApplicationError("the report did not count; see the item's timeline", "refused")
-	case report.Fail != nil:
-		return temporal.NewApplicationError(string(report.Fail.Type)+" error; see the item's timeline", string(report.Fail.Type))
-	}
-	return nil
 }
 
 func (w *Worker) startActivities(ctx context.Context, info schemas.Server) (*activities, func(), error) {

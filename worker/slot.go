@@ -28,16 +28,18 @@ type slot struct {
 	// next is the claim to make next. Its id is chosen early, so that a report can ask for it.
 	next    schemas.ClaimRequest
 	started <-chan activityRun
+	// granted is the next claim, if the answer to a report has brought it.
+	granted schemas.ClaimResult
 }
 
 func (s *slot) run() error {
-	s.prepare("")
+	s.prepare()
 	defer s.leave()
 	for s.claiming.Err() == nil {
 		result, err := s.claim()
 		switch {
 		case errors.Is(err, schemas.ErrNotHeld): // granted, and lost before its answer came through
-			s.prepare("")
+			s.prepare()
 		case err != nil:
 			if err = s.claimFailed(err); err != nil {
 				return err
@@ -48,23 +50,25 @@ func (s *slot) run() error {
 			}
 		case s.options.Drain:
 			return nil
-		default:
-			s.next.After = ""
 		}
 	}
 	return nil
 }
 
-// prepare chooses the next claim, which follows the report of the given one.
-func (s *slot) prepare(after string) {
+// prepare chooses the next claim.
+func (s *slot) prepare() {
 	s.activities.forget(s.next.ID)
 	s.next = schemas.ClaimRequest{ID: uuid.NewString(), Bot: s.options.Name, Stages: s.stages}
 	if s.activities != nil {
-		s.next.TaskQueue, s.next.After, s.started = s.activities.taskQueue, after, s.activities.expect(s.next.ID)
+		s.next.TaskQueue, s.started = s.activities.taskQueue, s.activities.expect(s.next.ID)
 	}
 }
 
 func (s *slot) claim() (schemas.ClaimResult, error) {
+	if granted := s.granted; granted.Claim != nil {
+		s.granted = schemas.ClaimResult{}
+		return granted, nil
+	}
 	request := s.next
 	if !s.options.Drain {
 		request.Wait = claimWait.String()
@@ -106,21 +110,22 @@ func (s *slot) leave() {
 func (s *slot) work(a *attempt) error {
 	run, begun := s.begin(a)
 	if !begun {
-		run.end(errors.New("the claim had ended"))
+		run.end(false)
 		if s.claiming.Err() == nil {
-			s.prepare("")
+			s.prepare()
 		}
 		return nil
 	}
 	ctx, stopLease := a.keepLease(s.working)
 	report := a.perform(ctx, s.handlers[[2]string{a.item.Process, a.item.Stage}])
 	broken := report.Fail != nil && report.Fail.Type != schemas.BusinessError
-	if s.prepare(a.claim.ID); !broken && s.activities != nil && s.claiming.Err() == nil {
+	if s.prepare(); !broken && s.activities != nil && s.claiming.Err() == nil {
 		report.Next = &s.next
 	}
-	err := s.report(a, report)
+	reported, err := s.report(a, report)
 	stopLease()
-	if run.end(outcomeOf(report, err)); err != nil {
+	run.end(reported)
+	if err != nil {
 		s.options.Logger.Warn("a report did not count", "item", a.item.ID, "stage", a.item.Stage, "error", err)
 	}
 	if s.options.OnReport != nil {
@@ -168,26 +173,30 @@ func (s *slot) begin(a *attempt) (run activityRun, begun bool) {
 }
 
 // report keeps trying while the engine is away. If the engine refuses what the report holds, the
-// item gets that as its error.
-func (s *slot) report(a *attempt, report schemas.Report) error {
+// item gets that as its error. It reports whether the engine has taken either.
+func (s *slot) report(a *attempt, report schemas.Report) (bool, error) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(s.working))
 	defer cancel()
 	defer context.AfterFunc(s.working, func() { time.AfterFunc(lastWords, cancel) })()
 	send := func(report schemas.Report) (err error) {
 		if s.activities != nil {
-			return s.api.SaveReport(ctx, a.claim.ID, report)
+			s.granted, err = s.api.EndActivity(ctx, a.claim.ID, report)
+		} else {
+			_, err = s.api.Report(ctx, a.claim.ID, report)
 		}
-		_, err = s.api.Report(ctx, a.claim.ID, report)
 		return err
 	}
 	err := send(report)
 	if err == nil || ctx.Err() != nil || errors.Is(err, schemas.ErrNotHeld) {
-		return err
+		return err == nil, err
 	}
-	// The work of a completion may be done, although its result cannot be saved.
 	errorType := schemas.SystemError
-	if report.Complete != nil || (report.Fail != nil && report.Fail.Type == schemas.UnknownError) {
+	switch {
+	case report.Complete != nil: // the work may be done, although its result cannot be saved
 		errorType = schemas.UnknownError
+	case report.Fail != nil:
+		errorType = report.Fail.Type
 	}
-	return errors.Join(err, send(failure(errorType, "bad_result", "the engine refused the bot's report: "+err.Error())))
+	again := send(failure(errorType, "bad_result", "the engine refused the bot's report: "+err.Error()))
+	return again == nil, errors.Join(err, again)
 }

@@ -35,7 +35,7 @@ func (r *itemRun) followAttempt() {
 		return
 	}
 	ctx, cancel := workflow.WithCancel(workflow.WithActivityOptions(r.ctx, workflow.ActivityOptions{
-		TaskQueue: wanted.TaskQueue, Summary: fmt.Sprintf("attempt %d", wanted.Number),
+		ActivityID: wanted.ClaimID, TaskQueue: wanted.TaskQueue, Summary: fmt.Sprintf("attempt %d", wanted.Number),
 		ScheduleToStartTimeout: wanted.StartWithin, StartToCloseTimeout: wanted.Timeout, HeartbeatTimeout: wanted.Heartbeat,
 		// The rules count attempts. A retry goes back to the queue, where any bot can take it.
 		RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},

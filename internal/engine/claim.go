@@ -29,7 +29,7 @@ var (
 	errGranted  = errors.New("the claim has been granted meanwhile")
 )
 
-// Claim gives the caller the first item of the last of its stages that has one, and waits for one if asked to.
+// Claim gives the caller the item that is first in line, trying later stages first. It waits for one if asked to.
 func (e *Engine) Claim(ctx context.Context, request schemas.ClaimRequest) (schemas.ClaimResult, error) {
 	wait, err := schemas.ParseDuration(cmp.Or(request.Wait, "0s"))
 	if err == nil && (wait < 0 || wait > longestWait) {
@@ -48,9 +48,6 @@ func (e *Engine) Claim(ctx context.Context, request schemas.ClaimRequest) (schem
 	}
 	e.sightings.note(command.Claim.Bot, command.Claim.Stages, +1)
 	defer e.sightings.note(command.Claim.Bot, command.Claim.Stages, -1)
-	if request.After != "" {
-		e.awaitReport(ctx, request.After)
-	}
 	return e.awaitItem(ctx, command, wait, mayRepeat)
 }
 
@@ -106,14 +103,13 @@ func (e *Engine) queue(ctx context.Context, ref schemas.StageRef) (steps.Queue, 
 }
 
 // claimAgain answers a repeated claim, or one that the step of the bot's last report has granted.
-func (e *Engine) claimAgain(ctx context.Context, id string) (schemas.ClaimResult, error) {
-	claim, err := e.ownClaim(ctx, id)
-	if err != nil {
+func (e *Engine) claimAgain(ctx context.Context, claim *store.Claim) (schemas.ClaimResult, error) {
+	if err := mayUse(ctx, claim); err != nil {
 		return schemas.ClaimResult{}, err
 	}
 	item, err := e.store.Item(ctx, claim.ItemID)
 	const fresh = 100 * time.Millisecond
-	if err != nil || item.Ledger.Lease.ClaimID != id || item.Ledger.Lease.Report != nil || time.Since(claim.ClaimedAt.Time()) > fresh {
+	if err != nil || item.Ledger.Lease.ClaimID != claim.ID || item.Ledger.Lease.Report != nil || time.Since(claim.ClaimedAt.Time()) > fresh {
 		if item, err = e.underClaim(ctx, claim, schemas.Command{Verb: schemas.VerbClaim}); err != nil {
 			return schemas.ClaimResult{}, err
 		}
@@ -131,18 +127,21 @@ func (e *Engine) awaitItem(ctx context.Context, command schemas.Command, wait ti
 	defer e.waiters.leave(waiter)
 	for deadline := time.Now().Add(wait); ; {
 		if mayRepeat {
-			if claim, err := e.store.Claim(ctx, command.ClaimID); err != nil || claim != nil {
-				return e.claimAgain(ctx, command.ClaimID)
+			if claim, err := e.store.Claim(ctx, command.ClaimID); err != nil {
+				return schemas.ClaimResult{}, err
+			} else if claim != nil {
+				return e.claimAgain(ctx, claim)
 			}
 		}
 		item, verdict, err := e.tryStages(ctx, command)
 		switch {
 		case errors.Is(err, errGranted):
-			return e.claimAgain(ctx, command.ClaimID)
+			mayRepeat = true
+			continue
 		case err != nil:
 			return schemas.ClaimResult{}, err
 		case item != nil:
-			return e.handOut(ctx, item)
+			return e.handOut(ctx, item, verdict.Staged)
 		case !time.Now().Before(deadline):
 			return schemas.ClaimResult{Reason: verdict.Reason, Detail: verdict.Detail, Until: verdict.Until}, nil
 		}
@@ -211,12 +210,15 @@ func (e *Engine) tryStage(ctx context.Context, ref schemas.StageRef, command sch
 }
 
 // handOut starts the attempt of an item that has just been claimed.
-func (e *Engine) handOut(ctx context.Context, item *schemas.Item) (schemas.ClaimResult, error) {
+func (e *Engine) handOut(ctx context.Context, item *schemas.Item, staged bool) (schemas.ClaimResult, error) {
 	e.lastClaim.Store(time.Now().UnixMilli())
-	lease := item.Ledger.Lease
-	if lease.TaskQueue != "" {
-		// If this fails, the outbox tries again, and a bot that gets no activity gives the claim back.
+	// If a call fails, the outbox tries again, and a bot that gets no activity gives the claim back.
+	switch {
+	case item.Ledger.Lease.TaskQueue == "":
+	case staged:
 		_ = e.wake(ctx, item)
+	default:
+		_ = e.start(ctx, item)
 	}
 	return e.granted(ctx, item)
 }

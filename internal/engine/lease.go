@@ -22,14 +22,18 @@ func (e *Engine) ownClaim(ctx context.Context, id string) (*store.Claim, error) 
 	if claim == nil {
 		return nil, schemas.ErrNotFound.Withf("there is no claim %q", id)
 	}
-	caller := access.From(ctx)
-	if err := caller.Reach(claim.Process); err != nil {
+	if err := access.From(ctx).Reach(claim.Process); err != nil {
 		return nil, err
 	}
+	return claim, mayUse(ctx, claim)
+}
+
+func mayUse(ctx context.Context, claim *store.Claim) error {
+	caller := access.From(ctx)
 	if caller.Authenticated && caller.Actor != claim.Actor {
-		return claim, schemas.ErrForbidden.Withf("this claim was made with another token")
+		return schemas.ErrForbidden.Withf("this claim was made with another token")
 	}
-	return claim, nil
+	return caller.Reach(claim.Process)
 }
 
 func lockClaimed(ctx context.Context, w *steps.Work, claim *store.Claim) (*schemas.Item, error) {

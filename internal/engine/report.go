@@ -23,7 +23,7 @@ func (e *Engine) Report(ctx context.Context, claimID string, report schemas.Repo
 	}
 	if item != nil {
 		if err := e.update(ctx, item, claimID); err != nil {
-			return schemas.Item{}, schemas.ErrUnavailable.Withf("the report is saved and takes effect when Temporal is back; repeat it for the answer")
+			return schemas.Item{}, schemas.ErrUnavailable.Withf("the report is saved, but Temporal does not answer; repeat it in a few seconds for the answer")
 		}
 		e.finishLater(ctx, wake)
 		if item.Ledger.Lease.Children > 0 {
@@ -39,20 +39,6 @@ func (e *Engine) Report(ctx context.Context, claimID string, report schemas.Repo
 	}
 	item, err = e.store.ReadAnswer(ctx, claim.Answer)
 	return e.answer(ctx, item, err)
-}
-
-// SaveReport is Report for a bot whose attempt is an activity. It returns once the report is on
-// disk, and the activity's end then has the workflow apply it.
-func (e *Engine) SaveReport(ctx context.Context, claimID string, report schemas.Report) error {
-	if report.Next != nil {
-		next, err := e.claimCommand(ctx, *report.Next)
-		if err != nil {
-			return err
-		}
-		report.Next = &next.Claim
-	}
-	_, err := e.keepReport(ctx, claimID, report, nil)
-	return err
 }
 
 // keepReport returns the item on which the report waits, or nil if it has already taken effect.
@@ -143,26 +129,4 @@ func (e *Engine) refuse(ctx context.Context, claim *store.Claim, verb string, re
 		return err
 	}
 	return refusal
-}
-
-// awaitReport waits a moment for a saved report to take effect, so that its item competes for the
-// bot's next claim. If the activity's answer has been lost, it wakes the workflow itself.
-func (e *Engine) awaitReport(ctx context.Context, claimID string) {
-	waiter := e.waiters.join(interest{topic: store.ClaimTopic(claimID)})
-	defer e.waiters.leave(waiter)
-	patience := time.After(steps.SafetyNet)
-	for {
-		claim, err := e.ownClaim(ctx, claimID)
-		if err != nil || claim.CountsTill != store.Holding {
-			return
-		}
-		select {
-		case <-waiter.woken:
-		case <-ctx.Done():
-			return
-		case <-patience:
-			_ = e.wakeByID(ctx, claim.ItemID) // or else the sweeper does
-			return
-		}
-	}
 }

@@ -90,6 +90,21 @@ func (e *Engine) wake(ctx context.Context, item *schemas.Item) error {
 	return err
 }
 
+// start is wake for an item that probably has no workflow. Temporal then returns the first workflow
+// task with its answer, which saves it a write and a trip through the task queue.
+func (e *Engine) start(ctx context.Context, item *schemas.Item) error {
+	options := e.startOptions(item)
+	options.EnableEagerStart, options.WorkflowExecutionErrorWhenAlreadyStarted = true, true
+	options.WorkflowIDConflictPolicy = enums.WORKFLOW_ID_CONFLICT_POLICY_FAIL
+	limited, cancel := context.WithTimeout(ctx, temporalPatience)
+	defer cancel()
+	_, err := e.config.Temporal.ExecuteWorkflow(limited, options, workflows.Item, item.ID)
+	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
+		return e.wake(ctx, item)
+	}
+	return err
+}
+
 func (e *Engine) wakeByID(ctx context.Context, id string) error {
 	item, err := e.store.Item(ctx, id)
 	if err == nil {

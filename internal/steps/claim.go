@@ -16,28 +16,30 @@ const mostPassedOver = 100
 // Grant gives the item that is first in line to the command's claim, or says why there is none.
 // With neither an item nor a reason, it has made progress and should be called again.
 func (w *Work) Grant(ctx context.Context, queue Queue, filter schemas.ClaimFilter, command schemas.Command) (*schemas.Item, Verdict, error) {
-	return w.grant(ctx, queue, filter, command, "")
+	return w.grant(ctx, queue, filter, command, nil)
 }
 
-// grant gives out no item but only, if that is set.
-func (w *Work) grant(ctx context.Context, queue Queue, filter schemas.ClaimFilter, command schemas.Command, only string) (*schemas.Item, Verdict, error) {
+// grant gives out no item but only, if that is set. It must be locked, and up to date.
+func (w *Work) grant(ctx context.Context, queue Queue, filter schemas.ClaimFilter, command schemas.Command, only *schemas.Item) (*schemas.Item, Verdict, error) {
 	gate, err := w.LockGate(ctx, queue.Process.Name, queue.Stage.Name)
 	if err != nil {
 		return nil, Verdict{}, err
 	}
 	for range mostPassedOver {
 		verdict, err := queue.Look(ctx, w.Reader, filter)
-		if err != nil || verdict.Head == "" || (only != "" && verdict.Head != only) {
+		if err != nil || verdict.Head == "" || (only != nil && verdict.Head != only.ID) {
 			return nil, verdict, err
 		}
-		item, err := w.lockHead(ctx, queue, filter, verdict.Head)
-		if err != nil {
-			return nil, Verdict{}, err
+		item := only
+		if item == nil {
+			if item, err = w.lockHead(ctx, queue, filter, verdict.Head); err != nil {
+				return nil, Verdict{}, err
+			}
 		}
 		if item == nil {
 			continue
 		}
-		command.Verb, command.Probe = schemas.VerbClaim, verdict.Probe
+		command.Verb, command.Probe, verdict.Staged = schemas.VerbClaim, verdict.Probe, item.Ledger.Staged
 		if verdict.Probe {
 			gate.ProbedAt, gate.ProbeClaim = store.At(Now()), command.ClaimID
 			if err := w.SaveGate(ctx, gate); err != nil {
@@ -103,7 +105,7 @@ func (w *Work) handOn(ctx context.Context, item *schemas.Item, ended schemas.Lea
 			}
 			continue
 		}
-		granted, _, err := w.grant(ctx, queue, ref.ClaimFilter, schemas.Command{Actor: ended.Actor, ClaimID: next.ID, Claim: *next}, item.ID)
+		granted, _, err := w.grant(ctx, queue, ref.ClaimFilter, schemas.Command{Actor: ended.Actor, ClaimID: next.ID, Claim: *next}, item)
 		if granted != nil || err != nil {
 			return granted, err
 		}

@@ -16,7 +16,9 @@ import (
 type Verdict struct {
 	Head string
 	// Probe is set if the stage is paused and may try this one item.
-	Probe  bool
+	Probe bool
+	// Staged is set if the item that has been granted had a workflow already.
+	Staged bool
 	Reason schemas.Reason
 	// Detail is a sentence, and Until is when the answer changes by itself, if it does.
 	Detail string

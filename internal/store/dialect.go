@@ -64,7 +64,8 @@ const readerConnections = 8
 func openSQLite(path string, readOnly bool) (*sqlx.DB, error) {
 	// busy_timeout comes first, because switching to WAL needs the lock too. The caches are small, since
 	// each page takes twice its size here, and the system caches the file anyway.
-	pragmas := []string{"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-12000)", "wal_autocheckpoint(4000)"}
+	pragmas := []string{"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-12000)", "wal_autocheckpoint(4000)",
+		"temp_store(MEMORY)"} // or each statement's journal maps and unmaps a block of memory
 	if readOnly {
 		pragmas = []string{"busy_timeout(10000)", "query_only(1)", "cache_size(-1000)"}
 	}

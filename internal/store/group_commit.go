@@ -80,7 +80,7 @@ func (g *groupCommit) commit(next *write) {
 	err := g.session.begin(ctx)
 	began := err == nil
 	for i := 0; err == nil && i < len(group); i++ {
-		if err = g.attempt(ctx, group[i]); err == nil && len(group) < largestGroup {
+		if err = g.attempt(ctx, group[i], i == 0); err == nil && len(group) < largestGroup {
 			select {
 			case w := <-g.urgent:
 				group = append(group, w)
@@ -106,9 +106,12 @@ func (g *groupCommit) commit(next *write) {
 
 // attempt runs one write in a savepoint, so that its failure leaves the others standing.
 // Its own error means that the whole transaction is lost.
-func (g *groupCommit) attempt(ctx context.Context, w *write) error {
-	group := g.session.newTx()
+func (g *groupCommit) attempt(ctx context.Context, w *write, first bool) error {
 	w.tx = g.session.newTx()
+	if first { // there are no others yet, and a savepoint copies every page that is changed
+		return w.tx.run(ctx, w.change)
+	}
+	group := g.session.newTx()
 	if err := group.exec(ctx, "SAVEPOINT step"); err != nil {
 		return err
 	}

@@ -18,8 +18,16 @@ func (r Reader) ProcessNames(ctx context.Context) ([]string, error) {
 
 // LatestVersion returns 0 for an unknown process.
 func (r Reader) LatestVersion(ctx context.Context, name string) (int, error) {
+	// Every claim asks, and where no other engine writes, this one has seen each version come.
+	remembered := !r.store.Shared() && r.failure == nil
+	if version, known := r.store.latestVersions.Load(name); remembered && known {
+		return version.(int), nil
+	}
 	version := 0
 	err := r.get(ctx, &version, `SELECT version FROM processes WHERE name = ? ORDER BY version DESC LIMIT 1`, clean(name))
+	if remembered && version > 0 {
+		r.store.latestVersions.LoadOrStore(name, version)
+	}
 	return version, err
 }
 
@@ -31,6 +39,7 @@ func (r Reader) ProcessVersion(ctx context.Context, name string, version int) (*
 // AddProcessVersion writes a new version. If another engine is writing the same one, the transaction runs again.
 func (tx *Tx) AddProcessVersion(ctx context.Context, v ProcessVersion) error {
 	tx.Announce(StageTopic(v.Name, ""))
+	tx.newVersions = append(tx.newVersions, v)
 	return tx.exec(ctx, `INSERT INTO processes (name, version, source, created_at, created_by) VALUES (?, ?, ?, ?, ?)`,
 		v.Name, v.Version, clean(v.Source), v.CreatedAt, v.CreatedBy)
 }

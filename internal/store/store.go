@@ -30,6 +30,9 @@ type Store struct {
 	fieldsMu    sync.Mutex
 	knownFields map[string]map[string]bool
 
+	// latestVersions caches each process's latest version, by name.
+	latestVersions sync.Map
+
 	listenerMu sync.RWMutex
 	listener   func(topic string)
 }

@@ -19,9 +19,10 @@ var errClosed = schemas.ErrUnavailable.Withf("the engine is stopping")
 // Tx is a transaction. All that is done through it is committed together or not at all.
 type Tx struct {
 	Reader
-	tally     tally
-	topics    map[string]bool
-	newFields []fieldRow
+	tally       tally
+	topics      map[string]bool
+	newFields   []fieldRow
+	newVersions []ProcessVersion
 }
 
 // Write runs change in a transaction, and returns once that is on disk. It may run change more than
@@ -134,6 +135,9 @@ func (tx *Tx) run(ctx context.Context, change func(*Tx) error) (err error) {
 
 func (tx *Tx) committed() {
 	tx.store.rememberFields(tx.newFields)
+	for _, v := range tx.newVersions {
+		tx.store.latestVersions.Store(v.Name, v.Version)
+	}
 	for topic := range tx.topics {
 		tx.store.announce(topic)
 		if tx.store.relay != nil {
