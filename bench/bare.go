@@ -78,7 +78,7 @@ type bareSite struct {
 func newBareSite(working func(stage string)) *bareSite {
 	address := harness.FreeAddress()
 	s := &bareSite{Program: &harness.Program{Path: must(os.Executable()), Args: []string{"-bare", must(os.MkdirTemp(scratch, "bare")), address}}}
-	running = append(running, s.Program)
+	harness.Later(s.Kill)
 	check(s.Start())
 	must(s.Await("ready"))
 	s.temporal = dialBare(address)

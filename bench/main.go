@@ -4,16 +4,10 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
-	"fmt"
 	"log"
 	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/stagework/stagework/internal/harness"
 	"github.com/stagework/stagework/internal/testdb"
@@ -29,16 +23,7 @@ var (
 	ctx      = context.Background()
 	scratch  string
 	postgres *testdb.Server
-	running  []*harness.Program
-	results  []result
 )
-
-type result struct {
-	Name   string  `json:"name"`
-	Ratio  float64 `json:"ratio"`
-	Target float64 `json:"target"`
-	Holds  bool    `json:"holds"`
-}
 
 func main() {
 	if flag.Parse(); *bare != "" {
@@ -47,7 +32,9 @@ func main() {
 	}
 	log.SetFlags(log.Ltime)
 	scratch = must(os.MkdirTemp("", "stagework-bench-"))
-	defer cleanUp()
+	harness.Later(func() { _ = os.RemoveAll(scratch) })
+	harness.CleanUpOnInterrupt()
+	defer harness.CleanUp()
 	for part := range strings.SplitSeq(*only, ",") {
 		if whole, ok := map[string]func(){"rates": measureRates, "soak": measureSoak}[part]; ok {
 			whole()
@@ -61,68 +48,12 @@ func main() {
 			measure(kind)
 		}
 	}
-	check(os.WriteFile(filepath.Join(harness.Root(), "bench", "results.json"), must(json.MarshalIndent(results, "", "  ")), 0o600))
+	saveResults()
 }
 
-func cleanUp() {
-	for _, program := range running {
-		program.Kill()
-	}
-	if postgres != nil {
-		postgres.Remove()
-	}
-	_ = os.RemoveAll(scratch)
-}
-
-// check panics, so that the servers are still stopped.
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
+var check = harness.Check
 
 func must[T any](value T, err error) T {
 	check(err)
 	return value
-}
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
-func seconds(work func()) float64 {
-	began := time.Now()
-	work()
-	return time.Since(began).Seconds()
-}
-
-// samples holds each contender's measurements.
-type samples map[string][]float64
-
-func (s samples) add(name string, value float64) { s[name] = append(s[name], value) }
-
-func (s samples) of(name string) float64 { return median(s[name]) }
-
-func atMost(name string, measured, base, target float64, unit string) {
-	record(name, measured, base, target, unit, "≤", measured/base <= target)
-}
-
-func atLeast(name string, measured, base, target float64, unit string) {
-	record(name, measured, base, target, unit, "≥", measured/base >= target)
-}
-
-func record(name string, measured, base, target float64, unit, relation string, holds bool) {
-	results = append(results, result{Name: name, Ratio: measured / base, Target: target, Holds: holds})
-	log.Printf("%-62s %8.2f / %8.2f %-7s = %5.2f  (%s %.2f) %s", name, measured, base, unit, measured/base, relation, target,
-		map[bool]string{true: "holds", false: "MISSED"}[holds])
-}
-
-// megabytes is the memory that a process has now, without the pages of its program file.
-func megabytes(program *harness.Program) float64 {
-	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", program.PID())))), "RssAnon:")
-	return must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) / 1024
-}
-
-func cpuSeconds(program *harness.Program) float64 {
-	const userTime, systemTime, ticksPerSecond = 13, 14, 100
-	fields := strings.Fields(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", program.PID())))))
-	return (must(strconv.ParseFloat(fields[userTime], 64)) + must(strconv.ParseFloat(fields[systemTime], 64))) / ticksPerSecond
 }

@@ -79,8 +79,11 @@ func measureRates() {
 	}
 	s := samples{}
 	for round := range *rounds {
-		s.add("A", bareRate(false, rateItems))
-		s.add("Go", freshRate(worker.Options{Slots: bots}))
+		// Most ratios rest on these two, and a single rate can be off by a fifth.
+		for range 3 {
+			s.add("A", bareRate(false, rateItems))
+			s.add("Go", freshRate(worker.Options{Slots: bots}))
+		}
 		s.add("B", bareRate(true, rateItems/2))
 		s.add("REST", freshRate(worker.Options{Slots: bots, RESTOnly: true}))
 		s.add("200 bots", freshRate(worker.Options{Slots: 200}))
@@ -88,7 +91,7 @@ func measureRates() {
 		s.add("million", backlogRate(million))
 		s.add("River", riverRate())
 		measureIdle(s)
-		log.Printf("round %d: A %.1f, B %.1f, Go %.1f, REST %.1f items/s", round+1, s["A"][round], s["B"][round], s["Go"][round], s["REST"][round])
+		log.Printf("round %d: A %.1f, B %.1f, Go %.1f, REST %.1f items/s", round+1, s["A"][3*round:], s["B"][round], s["Go"][3*round:], s["REST"][round])
 	}
 	atLeast("Go bots / A", s.of("Go"), s.of("A"), 0.8, "items/s")
 	atLeast("Go bots / B", s.of("Go"), s.of("B"), 1.8, "items/s")
@@ -149,6 +152,9 @@ func measureSoak() {
 	defer s.startBots(worker.Options{Slots: bots}, func(string) {})()
 	// The heap swings between two collections, so each figure is the median over the last 1,000 items.
 	for done := 0; done < 50_000; done = s.count(schemas.Done) {
+		if thousands := strconv.Itoa(done / 1000); memory[thousands] == nil {
+			log.Printf("%d items done, %.0f MB", done, megabytes(&s.Program))
+		}
 		memory.add(strconv.Itoa(done/1000), megabytes(&s.Program))
 		time.Sleep(time.Second)
 	}

@@ -44,6 +44,7 @@ func newLocation(kind string) (folder, location string) {
 	}
 	if postgres == nil {
 		postgres = must(testdb.Start(true))
+		harness.Later(postgres.Remove)
 	}
 	return folder, must(postgres.NewDatabase())
 }
@@ -54,7 +55,7 @@ func newSite(kind string) *site {
 	if kind == "postgres" {
 		s.Args = append(s.Args, "--db", location)
 	}
-	running = append(running, &s.Program)
+	harness.Later(s.Kill)
 	check(s.Start())
 	s.Client = s.Engine.Client("")
 	must(s.Apply(ctx, process, []byte(processFile)))

@@ -247,3 +247,11 @@ func TestTheCommandLineMendsItems(t *testing.T) {
 	require.Contains(t, u.cli(1, "export", p, "--url", uiOf(u).URL), "does not answer like a Stagework engine")
 	require.Contains(t, u.cli(1, "stats", p, "--url", "http://"+harness.FreeAddress()), "stagework serve")
 }
+
+func TestAnItemThatEndsAsItIsAddedIsInTheMetrics(t *testing.T) {
+	u := atSharedEngine(t)
+	p := u.apply("stages: [{name: nothing, run: pass}]")
+	u.add(`{}`)
+	_, metrics := u.request("GET", "/metrics", ``)
+	require.Regexp(t, `stagework_finished_total\{process="`+p+`",\w+="done"\} 1\n`, metrics)
+}

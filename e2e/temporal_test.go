@@ -164,3 +164,28 @@ func TestTemporalRunsAScheduleOnBothNightsOnWhichTheClocksChange(t *testing.T) {
 	file := write(t, t.TempDir(), "p.yaml", "name: nightly\n"+yaml)
 	require.Contains(t, u.cli(0, "validate", file, "--from", "2027-03-28"), "2027-03-28 03:30:00 CEST (2027-03-28T01:30:00Z)")
 }
+
+func TestEachAttemptOfAGoBotEndsAsAnActivityWithItsOutcome(t *testing.T) {
+	u := atSharedEngine(t)
+	p := u.apply("stages: [{name: first}, {name: second, max_attempts: 3}]")
+	item := u.add(`{}`)
+	u.goBot(worker.Options{}, func(w *worker.Worker) {
+		worker.Handle(w, p, "first", func(context.Context, *anyTask) error { return nil })
+		worker.Handle(w, p, "second", func(_ context.Context, task *anyTask) error {
+			task.AddTags("no,commas") // the report is refused, and its error must still not be retried
+			return worker.Business("no such vendor")
+		})
+	})
+	require.Equal(t, schemas.BusinessError, u.awaitState(item.ID, schemas.Failed).Error.Type)
+	connection := u.temporal()
+	u.awaitWorkflow(connection, item.ID, enums.WORKFLOW_EXECUTION_STATUS_COMPLETED)
+	var outcomes []string
+	for _, event := range u.history(connection, item.ID).Events {
+		if failed := event.GetActivityTaskFailedEventAttributes(); failed != nil {
+			outcomes = append(outcomes, failed.GetFailure().GetApplicationFailureInfo().GetType())
+		} else if event.GetActivityTaskCompletedEventAttributes() != nil {
+			outcomes = append(outcomes, "completed")
+		}
+	}
+	require.Equal(t, []string{"completed", "business"}, outcomes)
+}

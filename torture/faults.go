@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -78,11 +79,13 @@ func (w *world) restart(start func() error) {
 	began := time.Now()
 	check(start())
 	size := w.journal.size()
+	begins := func(e entry) bool { return e.kind == begun }
 	harness.Until(ctx, func() bool {
 		w.reviveBots()
-		return w.journal.size() > size || (time.Since(began) > 3*time.Second && must(w.api.Stats(ctx, "orders")).States[schemas.Pending] == 0)
+		return slices.ContainsFunc(w.journal.readFrom(size), begins) ||
+			(time.Since(began) > 3*time.Second && must(w.api.Stats(ctx, "orders")).States[schemas.Pending] == 0)
 	})
-	w.slowest = max(w.slowest, time.Since(began))
+	w.recoveries = append(w.recoveries, time.Since(began).Round(100*time.Millisecond))
 }
 
 // meddle does what an operator can do in the Temporal UI. A workflow that has just ended refuses it.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -35,8 +36,12 @@ func (j journal) write(e entry) {
 	check(file.Close())
 }
 
-func (j journal) read() (entries []entry) {
-	text, _ := os.ReadFile(string(j)) // it is missing until the first line
+func (j journal) read() []entry { return j.readFrom(0) }
+
+func (j journal) readFrom(offset int64) (entries []entry) {
+	file := must(os.OpenFile(string(j), os.O_RDONLY|os.O_CREATE, 0o600))
+	text := must(io.ReadAll(io.NewSectionReader(file, offset, j.size()-offset)))
+	check(file.Close())
 	for line := range strings.Lines(string(text)) {
 		if words := strings.Fields(line); len(words) == 5 && strings.HasSuffix(line, "\n") {
 			entries = append(entries, entry{words[0], words[1], words[2], must(strconv.ParseInt(words[3], 10, 64)), must(strconv.ParseInt(words[4], 10, 64))})

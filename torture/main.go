@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/stagework/stagework/internal/harness"
 )
 
 var (
@@ -30,6 +33,7 @@ func main() {
 		beBot(*botKind, journal(flag.Arg(0)))
 		return
 	}
+	harness.CleanUpOnInterrupt()
 	passed := true
 	for guard := range strings.SplitSeq(*without, ",") {
 		for setup := range strings.SplitSeq(*setups, ",") {
@@ -53,24 +57,23 @@ func main() {
 
 func torture(setup, guard string) []string {
 	folder := must(os.MkdirTemp("", "stagework-torture-"))
-	defer func() { _ = os.RemoveAll(folder) }()
+	harness.Later(func() { _ = os.RemoveAll(folder) })
+	defer harness.CleanUp()
 	w := &world{folder: folder, binary: buildVariant(folder, guard)}
-	defer w.stop()
+	harness.Later(w.stop)
 	w.start(setup)
 	began := time.Now()
 	finished := w.run()
 	violations := verify(w, finished)
-	log.Printf("%s: %d items, %d kills, faults %v, in %s; work moved again within %s of a restart; %d violations", setup,
-		w.total(), w.kills, w.faults, time.Since(began).Round(time.Second), w.slowest.Round(100*time.Millisecond), len(violations))
+	log.Printf("%s: %d items, %d kills, faults %v, in %s; %d violations", setup, w.total(), w.kills, w.faults, time.Since(began).Round(time.Second), len(violations))
+	if slices.Sort(w.recoveries); len(w.recoveries) > 0 {
+		log.Printf("%s: after %d restarts, work moved again within %s (the median is %s, and the target 10s)",
+			setup, len(w.recoveries), w.recoveries[len(w.recoveries)-1], w.recoveries[len(w.recoveries)/2])
+	}
 	return violations
 }
 
-// check panics, so that the servers are still stopped.
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
+var check = harness.Check
 
 func must[T any](value T, err error) T {
 	check(err)

@@ -51,9 +51,9 @@ type world struct {
 	api       *client.Client
 	workflows temporalclient.Client
 
-	kills   int
-	faults  map[string]int
-	slowest time.Duration
+	kills      int
+	faults     map[string]int
+	recoveries []time.Duration
 }
 
 func (w *world) start(setup string) {

@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -49,13 +48,4 @@ func (r *itemRun) label() error {
 		return nil
 	}
 	return workflow.UpsertTypedSearchAttributes(r.ctx, updates...)
-}
-
-// Literal keeps a user's text from being read as Markdown in the Temporal UI, and within a summary's size.
-func Literal(text string) string {
-	const longest = 100
-	if len(text) > longest {
-		text = strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return "`" + strings.ReplaceAll(text, "`", "'") + "`"
 }

@@ -3,10 +3,10 @@ package engine
 import (
 	"cmp"
 	"context"
+	"strconv"
 
 	"github.com/stagework/stagework/internal/access"
 	"github.com/stagework/stagework/internal/steps"
-	"github.com/stagework/stagework/internal/store"
 	"github.com/stagework/stagework/schemas"
 	"github.com/stagework/stagework/stages"
 )
@@ -27,8 +27,16 @@ func signed(ctx context.Context, command schemas.Command) schemas.Command {
 }
 
 func (e *Engine) command(ctx context.Context, id string, command schemas.Command) (schemas.Item, error) {
+	return e.commandIf(ctx, id, command, func(*schemas.Item) error { return nil })
+}
+
+// commandIf asks allow under the item's lock.
+func (e *Engine) commandIf(ctx context.Context, id string, command schemas.Command, allow func(*schemas.Item) error) (schemas.Item, error) {
 	item, err := e.onceForItem(ctx, func(w *steps.Work) (*schemas.Item, error) {
 		item, err := lockItem(ctx, w, id)
+		if err == nil {
+			err = allow(item)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -41,6 +49,16 @@ func (e *Engine) command(ctx context.Context, id string, command schemas.Command
 // Act holds, releases, cancels, restarts, approves, rejects or resolves an item.
 func (e *Engine) Act(ctx context.Context, id string, action schemas.Action, options schemas.ActionOptions) (schemas.Item, error) {
 	return e.command(ctx, id, schemas.Command{Verb: schemas.Verb(action), Options: options})
+}
+
+// ActAsSeen is Act from a page that showed the item at a revision. It refuses to decide a review that has changed since.
+func (e *Engine) ActAsSeen(ctx context.Context, id, revision string, action schemas.Action, options schemas.ActionOptions) (schemas.Item, error) {
+	return e.commandIf(ctx, id, schemas.Command{Verb: schemas.Verb(action), Options: options}, func(item *schemas.Item) error {
+		if revision != "" && item.Hold == schemas.HoldReview && strconv.Itoa(item.Ledger.Revision) != revision {
+			return schemas.ErrWrongState.Withf("the item %s has changed since you saw it; look at it again before you decide", cmp.Or(item.Key, id))
+		}
+		return nil
+	})
 }
 
 // Edit changes an item.
@@ -80,50 +98,4 @@ func remove(ctx context.Context, w *steps.Work, actor string, force bool, items 
 		}
 	}
 	return w.Remove(ctx, force, items...)
-}
-
-// Pause stops claims at a stage, or at all stages if that is "". Attempts under way go on.
-func (e *Engine) Pause(ctx context.Context, name, stage string, pause schemas.Pause) (schemas.Stats, error) {
-	if len(pause.Reason) > longestName {
-		return schemas.Stats{}, schemas.ErrTooLarge.Withf("a reason may have at most %d bytes", longestName)
-	}
-	return e.changeGate(ctx, name, stage, func(w *steps.Work, process *stages.Process, gate store.Gate) error {
-		if gate.Paused() && !gate.Automatic {
-			return nil
-		}
-		return w.Pause(ctx, process, gate, access.From(ctx).Actor, pause.Reason, false)
-	})
-}
-
-// Resume undoes the pause of a stage. For the stage "" it undoes that of the process, and leaves the stages' own.
-func (e *Engine) Resume(ctx context.Context, name, stage string) (schemas.Stats, error) {
-	return e.changeGate(ctx, name, stage, func(w *steps.Work, _ *stages.Process, gate store.Gate) error {
-		if !gate.Paused() {
-			return nil
-		}
-		if err := w.SaveGate(ctx, store.Gate{Process: name, Stage: stage}); err != nil {
-			return err
-		}
-		return w.Audit(ctx, access.From(ctx).Actor, "stage.resume", name, cmp.Or(stage, "all stages"))
-	})
-}
-
-func (e *Engine) changeGate(ctx context.Context, name, stage string, change func(*steps.Work, *stages.Process, store.Gate) error) (schemas.Stats, error) {
-	process, err := e.Latest(ctx, name)
-	if err == nil && stage != "" {
-		_, err = e.stepper.Queue(ctx, e.store.Reader, process, stage)
-	}
-	if err != nil {
-		return schemas.Stats{}, err
-	}
-	if _, _, err = e.once(ctx, func(w *steps.Work) (string, error) {
-		gate, err := w.LockGate(ctx, name, stage)
-		if err != nil {
-			return "", err
-		}
-		return "", change(w, process, gate)
-	}); err != nil {
-		return schemas.Stats{}, err
-	}
-	return e.Stats(ctx, name)
 }

@@ -1,20 +1,16 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/stagework/stagework/internal/steps"
 	"github.com/stagework/stagework/internal/store"
 	"github.com/stagework/stagework/schemas"
 )
 
-// promoteBatch is larger than stepBatch, since an import's drafts are promoted without being read.
-const promoteBatch = 2048
+// promotePage is larger than stepPage, since an import's drafts are promoted without being read.
+const promotePage = 2048
 
 // pastDrafts runs work again if it met a draft whose batch has already ended, once that draft is out of the way.
 func (e *Engine) pastDrafts(ctx context.Context, work func() error) error {
@@ -41,22 +37,22 @@ func (e *Engine) followBatch(ctx context.Context, id string) error {
 	if err != nil || batch == nil || (batch.State != store.BatchCommitted && batch.State != store.BatchDiscarded) {
 		return err
 	}
-	size := stepBatch
+	size := stepPage
 	if batch.State == store.BatchCommitted && batch.ParentID == "" {
-		size = promoteBatch
+		size = promotePage
 	}
-	// Two pages at a time, since PostgreSQL gives each transaction one core.
-	pages, within := errgroup.WithContext(ctx)
-	pages.SetLimit(2)
+	// One page after another, so that a waiting bot gets them in their order.
 	for from := ""; ; {
-		ids, err := e.store.Drafts(within, batch, from, size)
-		if err != nil || len(ids) == 0 {
-			if err = cmp.Or(pages.Wait(), err); err != nil {
-				return err
-			}
+		ids, err := e.store.Drafts(ctx, batch, from, size)
+		if err != nil {
+			return err
+		}
+		if len(ids) == 0 {
 			return e.stepper.DoBulk(ctx, func(w *steps.Work) error { return e.closeBatch(ctx, w, id) })
 		}
-		pages.Go(func() error { return e.followDrafts(within, batch, ids) })
+		if err := e.followDrafts(ctx, batch, ids); err != nil {
+			return err
+		}
 		from = ids[len(ids)-1] + "+" // sorts just after it
 	}
 }
@@ -81,9 +77,9 @@ func (e *Engine) followDrafts(ctx context.Context, batch *store.Batch, ids []str
 		others, err = w.Promote(ctx, batch.ID, ids)
 		return err
 	})
-	for ; err == nil && len(others) > 0; others = others[min(stepBatch, len(others)):] {
+	for ; err == nil && len(others) > 0; others = others[min(stepPage, len(others)):] {
 		err = e.stepper.DoBulk(ctx, func(w *steps.Work) error {
-			return admitDrafts(ctx, w, drafts, others[:min(stepBatch, len(others))])
+			return admitDrafts(ctx, w, drafts, others[:min(stepPage, len(others))])
 		})
 	}
 	return err
@@ -133,32 +129,4 @@ func (e *Engine) closeBatch(ctx context.Context, w *steps.Work, id string) error
 		}
 	}
 	return w.WatchImport(ctx, latest, id)
-}
-
-// staleAfter is how long an import can go without a sign of life before it counts as dead.
-const staleAfter = 15 * time.Second
-
-func (e *Engine) discardOwnImports(ctx context.Context) error {
-	return e.discardImports(ctx, func(batch store.Batch) bool { return batch.Owner == e.config.ID })
-}
-
-func (e *Engine) discardStaleImports(ctx context.Context) error {
-	return e.discardImports(ctx, func(batch store.Batch) bool {
-		_, alive := e.importing.Load(batch.ID)
-		return !alive && (batch.Owner == e.config.ID || time.Since(batch.TouchedAt.Time()) > staleAfter)
-	})
-}
-
-func (e *Engine) discardImports(ctx context.Context, dead func(store.Batch) bool) error {
-	open, err := e.store.OpenImports(ctx)
-	for i := 0; err == nil && i < len(open); i++ {
-		if dead(open[i]) {
-			err = e.discard(ctx, open[i].ID)
-		}
-	}
-	return err
-}
-
-func (e *Engine) discard(ctx context.Context, batchID string) error {
-	return e.stepper.Do(ctx, func(w *steps.Work) error { return w.EndBatch(ctx, batchID, false) })
 }

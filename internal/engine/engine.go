@@ -4,11 +4,7 @@ package engine
 
 import (
 	"context"
-	"crypto/subtle"
-	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -115,99 +111,9 @@ func (e *Engine) Stop() {
 	e.worker.Stop()
 }
 
-// every repeats a task. It logs a failure when it begins and when it ends, not each time.
-func (e *Engine) every(ctx context.Context, period time.Duration, what string, task func(context.Context) error) {
-	e.loops.Go(func() {
-		for failing := false; ; {
-			err := guarded(func() error { return task(ctx) })
-			switch {
-			case ctx.Err() != nil:
-				return
-			case err != nil && !failing:
-				e.log.Warn("cannot "+what+"; will keep trying", "error", err)
-			case err == nil && failing:
-				e.log.Info("can " + what + " again")
-			}
-			if failing = err != nil; !sleep(ctx, period) {
-				return
-			}
-		}
-	})
-}
-
-// guarded keeps a bug that one file or item meets from taking the engine down.
-func guarded(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return work()
-}
-
-// sleep reports false if the context ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
-func (e *Engine) watchStore(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
-	if err := e.store.Ping(ctx); err != nil {
-		return err
-	}
-	e.stepper.InTouch()
-	if e.store.Shared() {
-		e.waiters.announce("") // another engine's notice may have been lost
-	}
-	return nil
-}
-
-// Ready returns an error that names each part that is down.
-func (e *Engine) Ready(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	var down error
-	if err := e.store.Ping(ctx); err != nil {
-		down = errors.New("the database is down")
-	}
-	if e.temporalDown.Load() {
-		down = errors.Join(down, errNoTemporal)
-	}
-	if down != nil {
-		return schemas.ErrUnavailable.Withf("%v", down)
-	}
-	return nil
-}
-
 // Info tells the caller about this engine.
 func (e *Engine) Info(ctx context.Context) schemas.Server {
 	info := e.config.Info
 	info.TaskQueuePrefix = access.From(ctx).TaskQueuePrefix()
 	return info
-}
-
-func (e *Engine) ownActor() string { return "engine:" + e.config.ID }
-
-// Identify returns whom a token stands for.
-func (e *Engine) Identify(ctx context.Context, token string) (access.Caller, error) {
-	if subtle.ConstantTimeCompare([]byte(token), []byte(e.config.OwnToken)) == 1 {
-		return access.Caller{Actor: e.ownActor(), Authenticated: true, Role: access.Admin}, nil
-	}
-	return access.Identify(ctx, e.store, token)
-}
-
-// Audit returns a page of the audit log.
-func (e *Engine) Audit(ctx context.Context, cursor string) (schemas.AuditPage, error) {
-	entries, err := e.store.AuditLog(ctx, access.From(ctx).Process, cursor, defaultPage)
-	page := schemas.AuditPage{Entries: entries}
-	if len(entries) == defaultPage {
-		page.NextCursor = entries[len(entries)-1].ID
-	}
-	return page, err
 }

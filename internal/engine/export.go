@@ -3,9 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -167,81 +165,4 @@ func (e *Engine) eachItem(ctx context.Context, query store.Query, prepare func([
 		}
 	}
 	return nil
-}
-
-// ExportEvents prepares a file of the items' timelines, with one row for each value that an event changed.
-func (e *Engine) ExportEvents(ctx context.Context, name string, filter schemas.Filter, formatName string) (Export, error) {
-	_, query, err := e.query(ctx, name, filter)
-	format, formatErr := formatNamed(formatName)
-	var columns []tabular.Column
-	for column := range strings.FieldsSeq("item_id key at type stage actor attempt bot task_id duration_ms error_type error_code message field before after") {
-		columns = append(columns, tabular.Column{Name: column})
-	}
-	return newExport(name+"-events", format, columns, func(writer tabular.Writer) error {
-		var timelines map[string][]schemas.Event
-		viewer := e.newViewer()
-		return e.eachItem(ctx, query, func(items []schemas.Item) (err error) {
-			ids := make([]string, len(items))
-			for i := range items {
-				ids[i] = items[i].ID
-			}
-			timelines, err = e.store.Events(ctx, ids...)
-			return err
-		}, func(item *schemas.Item) error {
-			err := viewer.maskEvents(ctx, item, timelines[item.ID])
-			for _, event := range timelines[item.ID] {
-				err = cmp.Or(err, writeEvent(writer, item, event))
-			}
-			return err
-		})
-	}), cmp.Or(err, formatErr)
-}
-
-func writeEvent(writer tabular.Writer, item *schemas.Item, event schemas.Event) error {
-	changed := slices.Sorted(maps.Keys(event.Changes))
-	if len(changed) == 0 {
-		changed = []string{""}
-	}
-	failure := deref(event.Error)
-	for _, field := range changed {
-		if err := writer.Write([]any{
-			item.ID, orNil(item.Key), event.At, string(event.Type), orNil(event.Stage), event.Actor, orNil(event.Attempt), orNil(event.Bot),
-			orNil(event.TaskID), orNil(event.DurationMS), orNil(string(failure.Type)), orNil(failure.Code), orNil(event.Message),
-			orNil(field), event.Changes[field].From, event.Changes[field].To,
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Sample prepares a file to fill in, with one row of examples.
-func (e *Engine) Sample(ctx context.Context, name, formatName string) (Export, error) {
-	process, err := e.Latest(ctx, name)
-	format, formatErr := formatNamed(formatName)
-	if err = cmp.Or(err, formatErr); err != nil {
-		return Export{}, err
-	}
-	names := union(declaredNames(process), process.Key)
-	if len(names) == 0 {
-		names = []string{"reference"}
-	}
-	examples := map[schemas.FieldType]any{
-		schemas.Integer: json.Number("42"), schemas.Decimal: json.Number("879.60"), schemas.Boolean: true, schemas.Date: "2027-04-23",
-		schemas.DateTime: "2027-04-23T10:00:00Z", schemas.FileName: "scan.pdf", schemas.JSON: []any{},
-	}
-	if process.Input.Decimal == "," && (format == tabular.CSV || format == tabular.TSV) {
-		examples[schemas.Decimal] = "879,60"
-	}
-	columns, cells := fieldColumns(process, names, format), make([]any, len(names))
-	for i, column := range columns {
-		if cells[i] = examples[column.Type]; cells[i] == nil {
-			cells[i] = "example"
-		}
-	}
-	sample := newExport(name+"-sample", format, columns, func(writer tabular.Writer) error { return writer.Write(cells) })
-	if format == tabular.CSV {
-		sample.Write = func(out io.Writer) error { return tabular.WriteSample(out, process.Input, columns, cells) }
-	}
-	return sample, nil
 }

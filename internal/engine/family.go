@@ -77,7 +77,7 @@ func (e *Engine) split(ctx context.Context, id string) (parent *schemas.Item, er
 			command := schemas.Command{Verb: schemas.VerbSplit, Name: parent.Ledger.Family.Split}
 			left, err := addSplitDrafts(ctx, w, parent)
 			var refusal *schemas.Error
-			if steps.Refusal(err) && !errors.Is(err, schemas.ErrBusy) && errors.As(err, &refusal) {
+			if steps.FinalRefusal(err) && errors.As(err, &refusal) {
 				command.Failure = &schemas.Failure{Code: refusal.Code, Message: "split: " + refusal.Detail}
 			} else if err != nil || left > 0 {
 				return err
@@ -93,7 +93,7 @@ func (e *Engine) split(ctx context.Context, id string) (parent *schemas.Item, er
 
 func addSplitDrafts(ctx context.Context, w *steps.Work, parent *schemas.Item) (left int, err error) {
 	// Large enough for most lists to go in whole, so that two splits cannot wait for each other's keys.
-	const most = 4 * stepBatch
+	const most = 4 * stepPage
 	rest := stages.SplitData(parent)
 	if batch, err := w.LockBatch(ctx, parent.Ledger.Family.Split); err != nil {
 		return 0, err
@@ -116,7 +116,7 @@ func (e *Engine) tendBrood(ctx context.Context, parent *schemas.Item) (*schemas.
 	family, restart := parent.Ledger.Family, parent.Ledger.Wait == schemas.WaitRestart
 	err := e.followBatch(ctx, family.Brood)
 	tell := func(command schemas.Command, states ...string) error {
-		return e.inBatches(ctx, broodQuery(parent, states...), func(w *steps.Work, children []schemas.Item) error {
+		return e.inPages(ctx, broodQuery(parent, states...), func(w *steps.Work, children []schemas.Item) error {
 			_, err := w.StepAll(ctx, children, command)
 			return err
 		})
@@ -134,8 +134,9 @@ func (e *Engine) tendBrood(ctx context.Context, parent *schemas.Item) (*schemas.
 	if err != nil {
 		return nil, err
 	}
+	id := parent.ID
 	err = e.stepper.Do(ctx, func(w *steps.Work) error {
-		if parent, err = w.LockItem(ctx, parent.ID); err != nil {
+		if parent, err = w.LockItem(ctx, id); err != nil {
 			return err
 		}
 		counts, err := w.Brood(ctx, family.Brood)

@@ -212,7 +212,7 @@ func (e *Engine) storeRows(ctx context.Context, reading *importReading, rows []i
 					batch.Include(item.ID)
 					changes = append(changes, row.stored)
 				} else if holder.State == schemas.Draft && holder.BatchID != batch.ID {
-					return steps.Duplicate(item.Key, holder)
+					return steps.KeyTaken(item.Key, holder)
 				} else if holder.State != schemas.Draft && holder.State != "" {
 					existing = append(existing, holder.ItemID)
 				}

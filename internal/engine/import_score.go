@@ -51,7 +51,7 @@ func (r *importReading) refuse(row importRow, holder store.KeyHolder, line int) 
 	if r.result.Duplicates++; !r.listsProblems() {
 		return
 	}
-	message := steps.Duplicate(row.admitted.Key, holder).Error()
+	message := steps.KeyTaken(row.admitted.Key, holder).Error()
 	if line > 0 {
 		message = fmt.Sprintf("the key %q is on line %d too, which is the one that counts", row.admitted.Key, line)
 	}

@@ -19,7 +19,7 @@ func (e *Engine) purge(ctx context.Context) error {
 		}
 		query := store.Query{Process: process.Name, Finished: store.Span{Before: time.Now().Add(-process.Keep)}}
 		query.State = schemas.List{string(schemas.Done), string(schemas.Failed), string(schemas.Cancelled)}
-		return e.inBatches(ctx, query, func(w *steps.Work, items []schemas.Item) error {
+		return e.inPages(ctx, query, func(w *steps.Work, items []schemas.Item) error {
 			var old []*schemas.Item
 			for i := range items {
 				if needed, err := neededByParent(ctx, w, &items[i]); err != nil {

@@ -66,6 +66,12 @@ func (e *Engine) once(ctx context.Context, work func(*steps.Work) (string, error
 			return keepAnswer(ctx, w, answer)
 		})
 	})
+	if steps.Refusal(err) && e.store.Shared() {
+		// It may have waited for the lock of its own first copy, and met what that has done.
+		if receipt, _ := firstAnswer(ctx, e.store.Reader); receipt != nil {
+			return receipt.Answer, true, nil
+		}
+	}
 	return answer, repeat, err
 }
 
@@ -75,7 +81,7 @@ func (e *Engine) onceForItem(ctx context.Context, work func(*steps.Work) (*schem
 		if item, err = work(w); err != nil || receiptID(ctx) == "" {
 			return "", err
 		}
-		return e.store.ItemAnswer(item)
+		return e.store.PackAnswer(item)
 	})
 	if err == nil && repeat {
 		return e.store.ReadAnswer(ctx, answer)

@@ -109,7 +109,7 @@ func (e *Engine) refuse(ctx context.Context, claim *store.Claim, verb string, re
 			return err
 		}
 		if !foreign {
-			if _, err := w.RefuseClaim(ctx, claim); err != nil {
+			if err := w.LetGo(ctx, claim); err != nil {
 				return err
 			}
 		}
@@ -122,8 +122,7 @@ func (e *Engine) refuse(ctx context.Context, claim *store.Claim, verb string, re
 		}) {
 			return err // it is a repeat
 		}
-		after := *item
-		return w.Save(ctx, &store.Change{Before: item, After: &after, Events: []schemas.Event{event}})
+		return w.Note(ctx, item, event)
 	})
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"go.temporal.io/sdk/temporal"
 
@@ -44,20 +45,13 @@ func (e *Engine) awaitEffect(ctx context.Context, item *schemas.Item, report sch
 	lease := item.Ledger.Lease
 	waiter := e.waiters.join(interest{topic: store.ClaimTopic(lease.ClaimID)})
 	defer e.waiters.leave(waiter)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), steps.SafetyNet)
-	defer cancel()
-	if e.temporalDown.Load() {
+	if e.endActivity(context.WithoutCancel(ctx), item, outcomeOf(report)) != nil {
 		return
 	}
-	// The activity is gone if somebody has terminated or reset its workflow.
-	err := e.config.Temporal.CompleteActivityByID(ctx, e.config.Info.Namespace, item.ID, lease.RunID, lease.ClaimID, nil, outcomeOf(report))
-	if err != nil && e.wake(ctx, item) != nil {
-		return
-	}
-	for {
+	for patience := time.After(steps.SafetyNet); ; {
 		select {
 		case <-waiter.woken:
-		case <-ctx.Done():
+		case <-patience:
 			return
 		}
 		// Where engines share the database, every waiter is woken once a second.

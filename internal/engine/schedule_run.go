@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -61,7 +60,7 @@ func (e *Engine) runSchedule(ctx context.Context, run activities.ScheduleRun) (o
 	}
 	record := store.ScheduleRun{ID: run.Schedule, RanFor: store.At(run.At)}
 	if err != nil {
-		if !steps.Refusal(err) || errors.Is(err, schemas.ErrBusy) {
+		if !steps.FinalRefusal(err) {
 			return "", err
 		}
 		record.Problem, outcome = err.Error(), "there was a problem, which the process's page shows"
@@ -103,7 +102,7 @@ func (e *Engine) importMatches(ctx context.Context, run activities.ScheduleRun) 
 			continue
 		}
 		result, err := e.importFromDisk(ctx, run.Process, path)
-		if steps.Refusal(err) && !errors.Is(err, schemas.ErrBusy) {
+		if steps.FinalRefusal(err) {
 			problems = append(problems, err.Error())
 		} else if err != nil {
 			return "", err

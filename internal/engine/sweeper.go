@@ -9,16 +9,13 @@ import (
 	"github.com/stagework/stagework/internal/steps"
 	"github.com/stagework/stagework/internal/store"
 	"github.com/stagework/stagework/schemas"
-	"github.com/stagework/stagework/stages"
 )
 
 const (
-	// stepBatch is how many items one transaction of a long task changes. Claims get their turn between two.
-	stepBatch = 256
+	// stepPage is how many items one transaction of a long task changes. Claims get their turn between two.
+	stepPage = 256
 	// overslept is how long past its time an item's own workflow has to take a step, before the sweeper does.
 	overslept = 5 * time.Second
-	// stagedAhead is how many of a stage's next items have a workflow before they are claimed.
-	stagedAhead = 200
 )
 
 // sweep applies what is due to the items that have no workflow, or whose workflow has not done so.
@@ -26,7 +23,7 @@ func (e *Engine) sweep(ctx context.Context) error {
 	for staged, by := range map[bool]time.Time{false: time.Now(), true: time.Now().Add(-overslept)} {
 		var last []string
 		for {
-			ids, err := e.store.Due(ctx, staged, by, stepBatch)
+			ids, err := e.store.Due(ctx, staged, by, stepPage)
 			if err != nil {
 				return err
 			}
@@ -57,43 +54,10 @@ func lockAndTick(ctx context.Context, w *steps.Work, ids []string) error {
 	return err
 }
 
-// stageHeads starts the workflows of the items that are next in line, while no bot needs Temporal's time.
-func (e *Engine) stageHeads(ctx context.Context) error {
-	if e.botsAtWork() || e.temporalDown.Load() {
-		return nil
-	}
-	return e.eachProcess(ctx, func(process *stages.Process) error {
-		counters, err := e.store.Counters(ctx, process.Name)
-		for _, c := range counters {
-			if err == nil && c.State == schemas.Pending && c.Items > 0 {
-				err = e.stageHeadOf(ctx, process.Name, c.Stage)
-			}
-		}
-		return err
-	})
-}
-
-func (e *Engine) stageHeadOf(ctx context.Context, process, stage string) error {
-	// A few at a time, so that little is wasted if bots come.
-	const most = 25
-	// Items behind a pause are likely to be changed or cancelled, which costs less without a workflow.
-	if whole, own, err := e.store.Gates(ctx, process, stage); err != nil || whole.Paused() || own.Paused() {
-		return err
-	}
-	ids, err := e.store.Unstaged(ctx, process, stage, stagedAhead)
-	if err != nil || len(ids) == 0 {
-		return err
-	}
-	return e.stepper.DoBulk(ctx, func(w *steps.Work) error {
-		w.Staging = true
-		return lockAndTick(ctx, w, ids[:min(most, len(ids))])
-	})
-}
-
-// inBatches locks a query's items a batch at a time, each in a transaction of its own.
-func (e *Engine) inBatches(ctx context.Context, query store.Query, work func(*steps.Work, []schemas.Item) error) error {
+// inPages locks a query's items a batch at a time, each in a transaction of its own.
+func (e *Engine) inPages(ctx context.Context, query store.Query, work func(*steps.Work, []schemas.Item) error) error {
 	for {
-		ids, err := e.store.ListIDs(ctx, query, stepBatch)
+		ids, err := e.store.ListIDs(ctx, query, stepPage)
 		if err != nil || len(ids) == 0 {
 			return err
 		}

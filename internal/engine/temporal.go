@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -49,14 +50,6 @@ func (e *Engine) startWorker() error {
 	return nil
 }
 
-func (e *Engine) watchTemporal(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
-	_, err := e.config.Temporal.CheckHealth(ctx, nil)
-	e.temporalDown.Store(err != nil)
-	return err
-}
-
 func (e *Engine) startOptions(item *schemas.Item) client.StartWorkflowOptions {
 	attributes := []temporal.SearchAttributeUpdate{workflows.ProcessAttribute.ValueSet(item.Process)}
 	for key, value := range map[temporal.SearchAttributeKeyKeyword]string{
@@ -75,7 +68,7 @@ func (e *Engine) startOptions(item *schemas.Item) client.StartWorkflowOptions {
 		ID: item.ID, TaskQueue: TaskQueue, WorkflowTaskTimeout: workflowTaskTimeout,
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 		TypedSearchAttributes:    temporal.NewSearchAttributes(attributes...),
-		StaticSummary:            item.Process + " " + workflows.Literal(cmp.Or(item.Key, item.ID)), StaticDetails: details,
+		StaticSummary:            item.Process + " " + literal(cmp.Or(item.Key, item.ID)), StaticDetails: details,
 	}
 }
 
@@ -125,6 +118,20 @@ func unlessNotFound(err error) error {
 	return err
 }
 
+// endActivity ends the activity of the claim that holds an item, or else wakes the item's workflow.
+func (e *Engine) endActivity(ctx context.Context, item *schemas.Item, outcome error) error {
+	if e.temporalDown.Load() {
+		return errNoTemporal
+	}
+	limited, cancel := context.WithTimeout(ctx, temporalPatience)
+	defer cancel()
+	lease := item.Ledger.Lease
+	if e.config.Temporal.CompleteActivityByID(limited, e.config.Info.Namespace, item.ID, lease.RunID, lease.ClaimID, nil, outcome) != nil {
+		return e.wake(ctx, item) // somebody may have terminated or reset the run
+	}
+	return nil
+}
+
 // update has an item's workflow apply the report that waits on it, and returns when it has.
 func (e *Engine) update(ctx context.Context, item *schemas.Item, claimID string) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*temporalPatience)
@@ -149,4 +156,13 @@ func (e *Engine) update(ctx context.Context, item *schemas.Item, claimID string)
 		}
 	}
 	return err
+}
+
+// literal keeps a user's text from being read as Markdown in the Temporal UI, and within a summary's size.
+func literal(text string) string {
+	const longest = 100
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "…"
+	}
+	return "`" + strings.ReplaceAll(text, "`", "'") + "`"
 }

@@ -36,7 +36,7 @@ func (e *Engine) deliver(ctx context.Context, m store.Message) error {
 	if err := e.store.Unpack(m.Body, &delivery); err != nil {
 		return err
 	}
-	failure, notice := e.post(ctx, m.Target, delivery), delivery.Notice
+	failure, notice := e.sendWebhook(ctx, m.Target, delivery), delivery.Notice
 	if failure == nil || ctx.Err() != nil || time.Since(notice.At) < deliverFor {
 		return failure
 	}
@@ -46,7 +46,7 @@ func (e *Engine) deliver(ctx context.Context, m store.Message) error {
 	})
 }
 
-func (e *Engine) post(ctx context.Context, address string, delivery steps.Delivery) error {
+func (e *Engine) sendWebhook(ctx context.Context, address string, delivery steps.Delivery) error {
 	body, err := json.Marshal(delivery.Notice)
 	if err != nil {
 		return err

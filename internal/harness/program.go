@@ -77,6 +77,8 @@ func (p *Program) Start() (err error) {
 			return err
 		}
 	}
+	cleaning.Lock()
+	defer cleaning.Unlock()
 	p.mu.Lock()
 	p.output.Reset()
 	p.mu.Unlock()

@@ -3,7 +3,6 @@ package steps
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/stagework/stagework/internal/store"
@@ -11,14 +10,14 @@ import (
 	"github.com/stagework/stagework/stages"
 )
 
-// MostChildren bounds the children in one request. A claim can make any number of requests.
-const MostChildren = 10_000
+// mostChildren bounds the children in one request. A claim can make any number of requests.
+const mostChildren = 10_000
 
 // AddDrafts adds children to a locked parent's open batch, and returns their ids.
 // If it refuses one, it has written none.
 func (w *Work) AddDrafts(ctx context.Context, parent *schemas.Item, batchID string, children []schemas.NewItem) ([]string, error) {
-	if len(children) > MostChildren {
-		return nil, schemas.ErrTooLarge.Withf("one request may add at most %d children; add more in batches under the claim", MostChildren)
+	if len(children) > mostChildren {
+		return nil, schemas.ErrTooLarge.Withf("one request may add at most %d children; add more in batches under the claim", mostChildren)
 	}
 	own, err := w.Own(ctx, parent)
 	if err != nil {
@@ -91,7 +90,7 @@ func (w *Work) takeChildKeys(ctx context.Context, batchID string, drafts []*sche
 		case holder.BatchID == batchID || slices.ContainsFunc(drafts, func(other *schemas.Item) bool { return other.ID == holder.ItemID }):
 			refusal = schemas.ErrDuplicate.Withf("two children have the key %q", draft.Key)
 		default:
-			refusal = Duplicate(draft.Key, holder)
+			refusal = KeyTaken(draft.Key, holder)
 		}
 	}
 	return refusal
@@ -111,32 +110,4 @@ func (w *Work) AddChildren(ctx context.Context, item *schemas.Item, claimID stri
 	}
 	change.After.Ledger.Lease.Children += len(ids)
 	return change.After, ids, w.save(ctx, change)
-}
-
-// draftChildren turns the `items` of a completion into drafts, and returns the item and the report
-// to go on with. A duplicate key among them turns the report into a business error.
-func (w *Work) draftChildren(ctx context.Context, item *schemas.Item, command schemas.Command) (*schemas.Item, schemas.Command, error) {
-	if command.Report.Complete == nil || len(command.Report.Complete.Items) == 0 {
-		return item, command, nil
-	}
-	completion := *command.Report.Complete
-	parent, _, err := w.AddChildren(ctx, item, command.ClaimID, completion.Items)
-	if errors.Is(err, schemas.ErrDuplicate) {
-		completion.Message = err.Error()
-		command.Report.Complete = nil
-		command.Report.Fail = &schemas.Fault{Type: schemas.BusinessError, Code: schemas.ErrDuplicate.Code, Checkpoint: completion.Checkpoint}
-		return item, command, nil
-	}
-	completion.Items, command.Report.Complete = nil, &completion
-	return cmp.Or(parent, item), command, err
-}
-
-// KeepReport leaves a bot's report on a locked item, for its workflow to apply.
-func (w *Work) KeepReport(ctx context.Context, item *schemas.Item, claimID string, report schemas.Report) (*schemas.Item, error) {
-	report.Sent = report.Verb()
-	item, command, err := w.draftChildren(ctx, item, schemas.Command{Verb: schemas.VerbReport, ClaimID: claimID, Report: report})
-	if err != nil {
-		return nil, err
-	}
-	return w.Step(ctx, item, command)
 }

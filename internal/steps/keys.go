@@ -19,8 +19,8 @@ func (c *DraftClash) Unwrap() error {
 	return schemas.ErrBusy.Withf("the key %q is in an import or attempt that has not finished; try again shortly", c.Key)
 }
 
-// Duplicate is the error for an item whose key another holds.
-func Duplicate(key string, holder store.KeyHolder) error {
+// KeyTaken is the error for an item whose key another holds.
+func KeyTaken(key string, holder store.KeyHolder) error {
 	if holder.State == schemas.Draft {
 		return &DraftClash{Key: key, BatchID: holder.BatchID}
 	}
@@ -35,7 +35,7 @@ func Duplicate(key string, holder store.KeyHolder) error {
 func (w *Work) takeKey(ctx context.Context, item *schemas.Item) error {
 	clashes, err := w.TakeKeys(ctx, item)
 	if holder, clash := clashes[item.ID]; clash {
-		return Duplicate(item.Key, holder)
+		return KeyTaken(item.Key, holder)
 	}
 	return err
 }

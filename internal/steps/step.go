@@ -16,6 +16,9 @@ func Refusal(err error) bool {
 	return errors.As(err, &coded) && !errors.Is(err, schemas.ErrUnavailable)
 }
 
+// FinalRefusal is a [Refusal] that another try would not mend.
+func FinalRefusal(err error) bool { return Refusal(err) && !errors.Is(err, schemas.ErrBusy) }
+
 // Try runs the rules on an item and writes nothing.
 func (s *Stepper) Try(ctx context.Context, r store.Reader, latest *stages.Process, item *schemas.Item, command schemas.Command) (*store.Change, error) {
 	process, err := s.Version(ctx, r, item.Process, stages.VersionFor(item, command.Verb, latest.Version))
@@ -61,6 +64,17 @@ func (w *Work) StepAll(ctx context.Context, items []schemas.Item, command schema
 	return refusals, w.save(ctx, changes...)
 }
 
+// Note adds an event to a locked item's timeline, and changes nothing else.
+func (w *Work) Note(ctx context.Context, item *schemas.Item, event schemas.Event) error {
+	latest, err := w.Latest(ctx, item.Process)
+	if err != nil {
+		return err
+	}
+	after := *item
+	after.Ledger.Place.Search = latest.Place(item).Search // which is not read back
+	return w.save(ctx, &store.Change{Before: item, After: &after, Events: []schemas.Event{event}})
+}
+
 // prepare writes nothing before it is sure that the command is allowed.
 func (w *Work) prepare(ctx context.Context, item *schemas.Item, command schemas.Command) (*store.Change, error) {
 	latest, err := w.Latest(ctx, item.Process)
@@ -86,81 +100,4 @@ func (w *Work) save(ctx context.Context, changes ...*store.Change) error {
 	}
 	w.saved = append(w.saved, changed...)
 	return w.Save(ctx, changed...)
-}
-
-// NewDraft makes a draft and stores nothing. The seed gives it its parent, import and files.
-func NewDraft(process *stages.Process, seed schemas.Item, command schemas.Command) (*store.Change, error) {
-	seed.ID, command.Verb = store.NewID(), schemas.VerbDraft
-	draft, events, err := stages.Apply(process, seed, command, Now())
-	if err != nil {
-		return nil, err
-	}
-	draft.Ledger.Place = process.Place(&draft)
-	return &store.Change{After: &draft, Events: events}, nil
-}
-
-// Admit returns a new draft as it is once it has been sent on its way.
-func Admit(process *stages.Process, draft *store.Change) (*store.Change, error) {
-	item, events, err := stages.Apply(process, *draft.After, schemas.Command{Verb: schemas.VerbAdmit}, draft.After.CreatedAt)
-	if err != nil {
-		return nil, err
-	}
-	item.Ledger.Place = process.Place(&item)
-	return &store.Change{After: &item, Events: append(draft.Events, events...)}, nil
-}
-
-// Quiet reports whether a new item can appear without anything else having to happen.
-func Quiet(process *stages.Process, change *store.Change) bool {
-	state := change.After.State
-	return !state.Finished() && state != schemas.Waiting && len(hooksFor(process, change)) == 0
-}
-
-// Add stores a new item that has been admitted.
-func (w *Work) Add(ctx context.Context, process *stages.Process, change *store.Change) error {
-	if err := w.takeKey(ctx, change.After); err != nil {
-		return err
-	}
-	draft := &store.Change{Before: &schemas.Item{State: schemas.Draft, Ledger: schemas.Ledger{Place: change.After.Ledger.Place}}, After: change.After, Events: change.Events}
-	if err := w.follow(ctx, process, draft); err != nil {
-		return err
-	}
-	return w.Save(ctx, change)
-}
-
-// Remove deletes locked items. A key stays taken once work has begun under it, unless freeKeys is set.
-func (w *Work) Remove(ctx context.Context, freeKeys bool, items ...*schemas.Item) error {
-	return w.remove(ctx, freeKeys, false, items)
-}
-
-// Expire deletes locked items that are past their `keep`. Their parents' counts stay as they are.
-func (w *Work) Expire(ctx context.Context, items ...*schemas.Item) error {
-	return w.remove(ctx, false, true, items)
-}
-
-func (w *Work) remove(ctx context.Context, freeKeys, expired bool, items []*schemas.Item) error {
-	for _, item := range items {
-		untouched := !expired && item.StartedAt.IsZero() && item.State != schemas.Done && item.Children.Total == 0
-		latest, err := w.Latest(ctx, item.Process)
-		if err != nil {
-			return err
-		}
-		ended := *item
-		ended.State = schemas.Cancelled
-		if freeKeys || untouched || !latest.Place(&ended).HoldsKey {
-			if err := w.FreeKey(ctx, item); err != nil {
-				return err
-			}
-		}
-		if !expired {
-			if err := w.tellRelatives(ctx, latest, item, &ended, true); err != nil {
-				return err
-			}
-		}
-		if item.Ledger.Staged {
-			if err := w.wake(ctx, item.ID, 0); err != nil {
-				return err
-			}
-		}
-	}
-	return w.Delete(ctx, items...)
 }

@@ -42,7 +42,7 @@ func (s *Stepper) Visit(ctx context.Context, visit Visit) (item *schemas.Item, e
 			if err == nil {
 				change, err = w.prepare(ctx, item, command)
 			}
-			if Refusal(err) && !errors.Is(err, schemas.ErrBusy) && command.Verb != schemas.VerbTick {
+			if FinalRefusal(err) && command.Verb != schemas.VerbTick {
 				continue
 			}
 			if err == nil {

@@ -78,7 +78,7 @@ func (tx *Tx) SaveBatch(ctx context.Context, b *Batch) error {
 	return err
 }
 
-// DeleteBatch forgets a batch that has no items.
+// DeleteBatch forgets a batch whose drafts have followed it.
 func (tx *Tx) DeleteBatch(ctx context.Context, id string) error {
 	if err := tx.exec(ctx, `DELETE FROM duplicates WHERE batch_id = ?`, id); err != nil {
 		return err
@@ -101,10 +101,10 @@ func (r Reader) FirstDuplicate(ctx context.Context, batchID string) (*string, er
 	return first[string](ctx, r, `SELECT item_id FROM duplicates WHERE batch_id = ? ORDER BY item_id LIMIT 1`, batchID)
 }
 
-// Drafts returns the ids of a batch's next drafts.
-func (r Reader) Drafts(ctx context.Context, b *Batch, after string, limit int) ([]string, error) {
+// Drafts returns the ids of a batch's drafts, from the given id on.
+func (r Reader) Drafts(ctx context.Context, b *Batch, from string, limit int) ([]string, error) {
 	return list[string](ctx, r, `SELECT id FROM items WHERE id >= ? AND id <= ? AND batch_id = ? AND state || '' = 'draft' ORDER BY id LIMIT ?`,
-		max(after, b.FirstID), b.LastID, b.ID, limit)
+		max(from, b.FirstID), b.LastID, b.ID, limit)
 }
 
 // Brood counts the children that one batch made, by state.

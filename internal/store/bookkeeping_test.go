@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"testing"
 	"time"
@@ -27,7 +28,7 @@ func fillEveryTable(t *testing.T, s *Store) *schemas.Item {
 			tx.AddProcessVersion(ctx, ProcessVersion{Name: "invoices", Version: 1, Source: "name: invoices"}),
 			tx.SaveBatch(ctx, &Batch{ID: "batch"}), tx.NoteDuplicates(ctx, "batch", []string{item.ID}), tx.Post(ctx, Message{Lane: LaneWake, Ref: item.ID}),
 			tx.AddJob(ctx, &Job{ID: "job", CreatedAt: At(now), Request: "{}"}), tx.SaveJob(ctx, &Job{ID: "job", Changed: 2, Done: true}),
-			tx.AddReceipt(ctx, "receipt", "request", must(s.ItemAnswer(item))), tx.Audit(ctx, "engine", "stage.pause", "invoices", "post"),
+			tx.AddReceipt(ctx, "receipt", "request", must(s.PackAnswer(item))), tx.Audit(ctx, "engine", "stage.pause", "invoices", "post"),
 			tx.SaveSightings(ctx, []Sighting{{"invoices", "post", "old", At(now) - 1}, {"invoices", "post", "new", At(now)}}),
 			tx.SaveScheduleRun(ctx, ScheduleRun{ID: "nightly", RanFor: 2}), tx.SaveScheduleRun(ctx, ScheduleRun{ID: "nightly", RanFor: 1}),
 		)
@@ -87,5 +88,17 @@ func TestPruningSparesItemsAndTheirClaims(t *testing.T) {
 		require.NoError(t, s.Prune(ctx, later))
 		require.Nil(t, must(s.Claim(ctx, "claim")))
 		requireCounts(t, s, map[schemas.State]int{schemas.Running: 1, schemas.Failed: 1})
+	})
+}
+
+func TestTheLatestVersionFollowsCommitsOnly(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, s *Store) {
+		addVersion := func(version int, outcome error) int {
+			require.Equal(t, outcome, s.Write(t.Context(), func(tx *Tx) error {
+				return cmp.Or(tx.AddProcessVersion(t.Context(), ProcessVersion{Name: "p", Version: version}), outcome)
+			}))
+			return must(s.LatestVersion(t.Context(), "p"))
+		}
+		require.Equal(t, []int{1, 1, 2}, []int{addVersion(1, nil), addVersion(2, errClosed), addVersion(2, nil)})
 	})
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"math"
 	"time"
 
@@ -17,9 +16,8 @@ type Claim struct {
 	ClaimedAt                        Millis `db:"claimed_at"`
 	CountsTill                       Millis `db:"counts_till"`
 	// Verb is the report that ended the claim, if one did.
-	Verb    string
-	Answer  string
-	Refused bool
+	Verb   string
+	Answer string
 }
 
 // Holding is the CountsTill of a claim that holds its item.
@@ -34,8 +32,8 @@ func (r Reader) Claim(ctx context.Context, id string) (*Claim, error) {
 func (tx *Tx) OpenClaim(ctx context.Context, item *schemas.Item) error {
 	lease := item.Ledger.Lease
 	tx.Announce(ClaimTopic(lease.ClaimID))
-	return tx.exec(ctx, `INSERT INTO claims (id, item_id, process, stage, lane, actor, bot, claimed_at, counts_till, verb, answer, refused)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '', '', 0)`,
+	return tx.exec(ctx, `INSERT INTO claims (id, item_id, process, stage, lane, actor, bot, claimed_at, counts_till, verb, answer)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '', '')`,
 		lease.ClaimID, item.ID, item.Process, item.Stage, item.Ledger.Place.Lane, lease.Actor, item.Bot, At(lease.ClaimedAt), Holding)
 }
 
@@ -45,7 +43,7 @@ func (tx *Tx) CloseClaim(ctx context.Context, before, after *schemas.Item, count
 	lease, verb, answer := before.Ledger.Lease, "", ""
 	if lease.Report != nil {
 		verb = lease.Report.Sent
-		if answer, err = tx.store.packAnswer(after); err != nil {
+		if answer, err = tx.store.PackAnswer(after); err != nil {
 			return err
 		}
 	}
@@ -54,12 +52,10 @@ func (tx *Tx) CloseClaim(ctx context.Context, before, after *schemas.Item, count
 	return tx.exec(ctx, `UPDATE claims SET counts_till = ?, verb = ?, answer = ? WHERE id = ?`, At(countsTill), verb, answer, lease.ClaimID)
 }
 
-// RefuseClaim notes that a claim's bot has come too late, and so has let go.
-// It reports whether this is the first time.
-func (tx *Tx) RefuseClaim(ctx context.Context, claim *Claim) (bool, error) {
+// LetGo notes that the bot of a claim that has ended is no longer at work, so that the claim stops counting.
+func (tx *Tx) LetGo(ctx context.Context, claim *Claim) error {
 	tx.Announce(StageTopic(claim.Process, claim.Stage))
-	changed, err := tx.count(ctx, `UPDATE claims SET counts_till = 0, refused = 1 WHERE id = ? AND refused = 0 AND counts_till <> ?`, claim.ID, Holding)
-	return changed > 0, err
+	return tx.exec(ctx, `UPDATE claims SET counts_till = 0 WHERE id = ? AND counts_till <> ?`, claim.ID, Holding)
 }
 
 // CountingClaims lists the claims that count against a stage's limits.
@@ -78,28 +74,4 @@ func (r Reader) NthLatestClaim(ctx context.Context, process, stage string, n int
 	err := r.get(ctx, &at, `SELECT claimed_at FROM claims WHERE process = ? AND stage = ? AND claimed_at > ? ORDER BY claimed_at DESC LIMIT 1 OFFSET ?`,
 		process, stage, At(since), n-1)
 	return at.Time(), err
-}
-
-// packAnswer keeps an item for a repeated request. It leaves out the data, which must go when the item does.
-func (s *Store) packAnswer(item *schemas.Item) (string, error) {
-	answer := *item
-	answer.Data = nil
-	return s.pack(answer, item.Ledger.Place.Sealed)
-}
-
-// ReadAnswer returns the item as a request first left it, with the data that it has now.
-func (r Reader) ReadAnswer(ctx context.Context, answer string) (*schemas.Item, error) {
-	item := &schemas.Item{}
-	if err := r.store.unpack([]byte(answer), item); err != nil {
-		return nil, err
-	}
-	current, err := r.Item(ctx, item.ID)
-	if errors.Is(err, schemas.ErrNotFound) {
-		item.Data = schemas.Data{}
-		return item, nil
-	} else if err != nil {
-		return nil, err
-	}
-	item.Data, item.Ledger = current.Data, current.Ledger
-	return item, nil
 }

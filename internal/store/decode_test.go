@@ -16,7 +16,7 @@ func FuzzStoredDataReadsAsTheAPIReadsIt(f *testing.F) {
 		if json.Unmarshal([]byte(text), &want) != nil {
 			t.Skip()
 		}
-		packed, err := new(Store).pack(want, false)
+		packed, err := new(Store).Pack(want, false)
 		require.NoError(t, err)
 		require.NoError(t, decodeJSON([]byte(packed), &stored))
 		require.Equal(t, want, stored)

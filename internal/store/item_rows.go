@@ -95,7 +95,7 @@ func (r Reader) items(ctx context.Context, query string, args ...any) ([]schemas
 }
 
 func (s *Store) packBody(item *schemas.Item) (string, error) {
-	return s.pack(body{Item: item, Ledger: &item.Ledger, HoldsKey: item.Ledger.Place.HoldsKey}, item.Ledger.Place.Sealed)
+	return s.Pack(body{Item: item, Ledger: &item.Ledger, HoldsKey: item.Ledger.Place.HoldsKey}, item.Ledger.Place.Sealed)
 }
 
 // itemValues gives an item's values in the order of fixedColumns and changingColumns.
@@ -106,7 +106,7 @@ func (s *Store) itemValues(item *schemas.Item, asDraft bool) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := s.pack(item.Data, place.Sealed)
+	data, err := s.Pack(item.Data, place.Sealed)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
-	"slices"
 
 	"github.com/google/uuid"
 	"github.com/jmoiron/sqlx"
@@ -69,7 +68,7 @@ func (s *Store) Encode(change *Change) (err error) {
 		if item.Ledger.Revision = 1; change.Before != nil {
 			item.Ledger.Revision = change.Before.Ledger.Revision + 1
 		}
-		events, err := s.pack(change.Events, item.Ledger.Place.Sealed)
+		events, err := s.Pack(change.Events, item.Ledger.Place.Sealed)
 		if err != nil {
 			return err
 		}
@@ -169,12 +168,6 @@ func (tx *Tx) Delete(ctx context.Context, items ...*schemas.Item) error {
 	return tx.exec(ctx, "DELETE FROM items WHERE id "+in, args...)
 }
 
-// MarkStaged records whether a workflow runs for these items.
-func (tx *Tx) MarkStaged(ctx context.Context, staged bool, ids ...string) error {
-	in, args := among(ids)
-	return tx.exec(ctx, "UPDATE items SET staged = ? WHERE id "+in, slices.Insert(args, 0, any(flag(staged)))...)
-}
-
 // Events returns the timelines of items, by id.
 func (r Reader) Events(ctx context.Context, ids ...string) (map[string][]schemas.Event, error) {
 	timelines := map[string][]schemas.Event{}
@@ -202,7 +195,7 @@ func (tx *Tx) SealEvents(ctx context.Context, id string) error {
 	}](ctx, tx.Reader, `SELECT revision, body FROM events WHERE item_id = ? AND body LIKE '[%'`, id)
 	for i := 0; err == nil && i < len(steps); i++ {
 		var sealed string
-		if sealed, err = tx.store.pack(json.RawMessage(steps[i].Body), true); err == nil {
+		if sealed, err = tx.store.Pack(json.RawMessage(steps[i].Body), true); err == nil {
 			err = tx.exec(ctx, `UPDATE events SET body = ? WHERE item_id = ? AND revision = ?`, sealed, id, steps[i].Revision)
 		}
 	}

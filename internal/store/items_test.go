@@ -44,8 +44,10 @@ func TestAnEmptyListOfIDsPicksNothing(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, s *Store) {
 		add(t, s, newItem("a"))
 		require.Empty(t, must(s.Events(t.Context())))
-		commit(t, s, func(tx *Tx) error { return tx.MarkStaged(t.Context(), true) })
-		require.Empty(t, must(s.List(t.Context(), Query{Process: "invoices", Staged: true}, 10)))
+		commit(t, s, func(tx *Tx) error {
+			require.Empty(t, must(tx.LockItems(t.Context(), Query{}, nil)))
+			return nil
+		})
 	})
 }
 

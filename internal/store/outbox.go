@@ -46,12 +46,6 @@ func (tx *Tx) Post(ctx context.Context, m Message) error {
 		string(m.Lane), m.Ref, m.DueAt, cmp.Or(m.Nonce, rand.Int64()), m.Target, m.Body)
 }
 
-// Pack writes a value for a message's body.
-func (s *Store) Pack(value any, sealed bool) (string, error) { return s.pack(value, sealed) }
-
-// Unpack is the reverse of Pack.
-func (s *Store) Unpack(text string, into any) error { return s.unpack([]byte(text), into) }
-
 // ClearWakes drops the wakes of an item whose workflow is reading its row right now.
 func (tx *Tx) ClearWakes(ctx context.Context, id string) error {
 	return tx.exec(ctx, `DELETE FROM outbox WHERE lane IN ('wake', 'later') AND ref = ?`, id)

@@ -50,16 +50,10 @@ func TestAClaimCountsAgainstLimitsUntilItsBotLetsGo(t *testing.T) {
 		running, blocked, free := newItem("a", inLane), newItem("b", inLane), newItem("c")
 		running.State, running.Ledger.Lease, pick.FreeLane = schemas.Running, schemas.Lease{ClaimID: "claim", ClaimedAt: now}, true
 		add(t, s, running, blocked, free)
-		refuse := func() (first bool) {
-			commit(t, s, func(tx *Tx) (err error) {
-				first, err = tx.RefuseClaim(ctx, must(tx.Claim(ctx, "claim")))
-				return err
-			})
-			return first
-		}
+		letGo := func(tx *Tx) error { return tx.LetGo(ctx, must(tx.Claim(ctx, "claim"))) }
 		commit(t, s, func(tx *Tx) error { return tx.OpenClaim(ctx, running) })
-		require.False(t, refuse(), "it still holds its item")
-		require.Len(t, must(s.HoldingClaims(ctx)), 1)
+		commit(t, s, letGo)
+		require.Len(t, must(s.HoldingClaims(ctx)), 1, "it still holds its item")
 		require.Equal(t, now, must(s.NthLatestClaim(ctx, "invoices", "post", 1, now.Add(-time.Minute))))
 		require.Zero(t, must(s.NthLatestClaim(ctx, "invoices", "post", 2, now.Add(-time.Minute))))
 
@@ -68,8 +62,7 @@ func TestAClaimCountsAgainstLimitsUntilItsBotLetsGo(t *testing.T) {
 		require.Len(t, must(s.CountingClaims(ctx, "invoices", "post", now)), 1)
 		require.Equal(t, free.ID, must(s.Head(ctx, pick)))
 
-		require.True(t, refuse())
-		require.False(t, refuse())
+		commit(t, s, letGo)
 		require.Equal(t, blocked.ID, must(s.Head(ctx, pick)))
 	})
 }

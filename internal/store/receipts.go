@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/stagework/stagework/schemas"
@@ -25,5 +26,26 @@ func (tx *Tx) AddReceipt(ctx context.Context, id, fingerprint, answer string) er
 	return tx.exec(ctx, `INSERT INTO receipts (id, created_at, fingerprint, answer) VALUES (?, ?, ?, ?)`, id, At(time.Now()), fingerprint, answer)
 }
 
-// ItemAnswer packs an item for a receipt, to be read with [Reader.ReadAnswer].
-func (s *Store) ItemAnswer(item *schemas.Item) (string, error) { return s.packAnswer(item) }
+// PackAnswer keeps an item for a repeated request. It leaves out the data, which must go when the item does.
+func (s *Store) PackAnswer(item *schemas.Item) (string, error) {
+	answer := *item
+	answer.Data = nil
+	return s.Pack(answer, item.Ledger.Place.Sealed)
+}
+
+// ReadAnswer returns the item as a request first left it, with the data that it has now.
+func (r Reader) ReadAnswer(ctx context.Context, answer string) (*schemas.Item, error) {
+	item := &schemas.Item{}
+	if err := r.store.unpack([]byte(answer), item); err != nil {
+		return nil, err
+	}
+	current, err := r.Item(ctx, item.ID)
+	if errors.Is(err, schemas.ErrNotFound) {
+		item.Data = schemas.Data{}
+		return item, nil
+	} else if err != nil {
+		return nil, err
+	}
+	item.Data, item.Ledger = current.Data, current.Ledger
+	return item, nil
+}

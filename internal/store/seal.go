@@ -21,8 +21,8 @@ type Cipher interface {
 // UseCipher must be called before the store is used by more than one goroutine.
 func (s *Store) UseCipher(cipher Cipher) { s.cipher = cipher }
 
-// pack writes a value as JSON, encrypted if sealed is set.
-func (s *Store) pack(value any, sealed bool) (string, error) {
+// Pack writes a value as JSON, encrypted if sealed is set.
+func (s *Store) Pack(value any, sealed bool) (string, error) {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -56,3 +56,6 @@ func (s *Store) unpack(text []byte, into any) error {
 	}
 	return decodeJSON(text, into)
 }
+
+// Unpack is the reverse of Pack.
+func (s *Store) Unpack(text string, into any) error { return s.unpack([]byte(text), into) }

@@ -1,9 +1,7 @@
 package console
 
 import (
-	"cmp"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/stagework/stagework/schemas"
@@ -21,24 +19,8 @@ func act(v *visit) error {
 	if pastTense[action] == "" || action == schemas.ActionEdit || action == schemas.ActionDelete {
 		return schemas.ErrNotFound.Withf("there is no action %q", action)
 	}
-	if err := v.checkSeen(id); err != nil {
-		return v.conclude(itemURL(id), "", err)
-	}
-	item, err := v.engine.Act(v.ctx(), id, action, actionOptions(v.Request.PostForm))
+	item, err := v.engine.ActAsSeen(v.ctx(), id, v.PostForm("seen"), action, actionOptions(v.Request.PostForm))
 	return v.conclude(itemURL(id), itemName(item)+" was "+pastTense[action]+".", err)
-}
-
-// checkSeen refuses a decision on an item that has changed since the reviewer's page showed it.
-func (v *visit) checkSeen(id string) error {
-	seen := v.PostForm("seen")
-	if seen == "" {
-		return nil
-	}
-	item, err := v.engine.Item(v.ctx(), id)
-	if err == nil && item.Hold == schemas.HoldReview && strconv.Itoa(item.Ledger.Revision) != seen {
-		return schemas.ErrWrongState.Withf("the item %s has changed since you saw it; look at it again before you decide", cmp.Or(item.Key, id))
-	}
-	return err
 }
 
 func deleteItem(v *visit) error {

@@ -129,8 +129,7 @@ CREATE TABLE claims (
     counts_till BIGINT  NOT NULL,
     -- The report that ended it, and the (sealed) answer that a repeat of that report gets.
     verb        TEXT    NOT NULL,
-    answer      TEXT    NOT NULL,
-    refused     BIGINT  NOT NULL
+    answer      TEXT    NOT NULL
 );
 CREATE INDEX claims_open ON claims (process, stage, counts_till) WHERE counts_till > 0;
 CREATE INDEX claims_by_time ON claims (process, stage, claimed_at);
