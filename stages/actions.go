@@ -71,9 +71,14 @@ func wrongState(item *schemas.Item, verb string) error {
 	return schemas.ErrWrongState.Withf("an item that is %s cannot be %s; it allows: %s", state, verb, cmp.Or(strings.Join(allowed, ", "), "nothing"))
 }
 
-func (m *machine) act(action schemas.Action) error {
+func (m *machine) act(action schemas.Action, found *schemas.Item) error {
 	if err := Allow(&m.item, action); err != nil {
 		return err
+	}
+	decides := action == schemas.ActionApprove || action == schemas.ActionReject || action == schemas.ActionResolve
+	if decides && m.movedSince(found) {
+		// Nobody can have seen this hold, so the decision was meant for another.
+		return schemas.ErrWrongState.Withf("the item has only now been held at %s; look at it again before you decide", m.item.Stage)
 	}
 	note := m.command.Options.Note
 	switch action {

@@ -66,12 +66,14 @@ func (m *machine) obey() error {
 	case schemas.Verb(schemas.ActionRestart):
 		return m.restart()
 	}
+	// The sender chose the command for the item as it was found, and catching up may move it.
+	found := m.item
 	m.catchUp()
 	switch m.command.Verb {
 	case schemas.VerbTick:
 		return nil
 	case schemas.VerbClaim:
-		return m.claim()
+		return m.claim(&found)
 	case schemas.VerbAbandon:
 		return m.abandon()
 	case schemas.VerbAttach, schemas.VerbDetach:
@@ -84,10 +86,14 @@ func (m *machine) obey() error {
 		m.count()
 		return nil
 	}
-	return m.act(schemas.Action(m.command.Verb))
+	return m.act(schemas.Action(m.command.Verb), &found)
 }
 
 func (m *machine) stage() *Stage { return m.process.Stage(m.item.Stage) }
+
+func (m *machine) movedSince(found *schemas.Item) bool {
+	return m.item.Stage != found.Stage || m.item.State != found.State || m.item.Hold != found.Hold
+}
 
 // record adds an event in the name of whoever gave the command.
 func (m *machine) record(eventType schemas.EventType, message string) *schemas.Event {

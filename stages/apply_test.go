@@ -145,20 +145,19 @@ func TestRandomJourneysKeepThePromises(outer *testing.T) {
 			if j.item = after; command.Verb == schemas.VerbClaim {
 				j.claims++
 			}
-			checkHolder(t, before, after, command, events)
+			checkHolder(t, before, after, command)
 			checkState(t, j.process(), after, command, j.now)
 			checkRepeats(t, j.process(), spent, events)
 		}
 	})
 }
 
-func checkHolder(t *rapid.T, before, after schemas.Item, command schemas.Command, events []schemas.Event) {
+func checkHolder(t *rapid.T, before, after schemas.Item, command schemas.Command) {
 	holder := before.Ledger.Lease.ClaimID
 	require.Equal(t, after.State.Claimed(), after.Ledger.Lease.ClaimID != "", "a running item has a holder, and no other has")
-	if command.Verb == schemas.VerbClaim && holder != "" {
-		require.True(t, slices.ContainsFunc(events, func(event schemas.Event) bool {
-			return event.Attempt > 0 && event.Type != schemas.EventClaimed
-		}), "an attempt ends before the next begins")
+	if command.Verb == schemas.VerbClaim {
+		require.Equal(t, schemas.Pending, before.State, "a claim takes only an item that was ready")
+		require.Equal(t, before.Stage, after.Stage, "a claim stays at the stage whose gate it passed")
 	} else if command.Verb != schemas.VerbClaim && command.Verb != schemas.VerbTick && command.Verb != schemas.VerbAdmit && command.ClaimID != "" {
 		require.Equal(t, holder, command.ClaimID, "only the holder is heard")
 	}

@@ -56,12 +56,15 @@ func (s *Stage) LeaseLength(lease schemas.Lease) time.Duration {
 	return cmp.Or(s.Lease, defaultLease)
 }
 
-func (m *machine) claim() error {
+// claim grants only the item that the engine found, since it has checked that stage's pause and limits and no other's.
+func (m *machine) claim(found *schemas.Item) error {
 	item, request := &m.item, m.command.Claim
-	if item.Ledger.Lease.ClaimID == m.command.ClaimID {
+	switch {
+	case found.Ledger.Lease.ClaimID == m.command.ClaimID:
 		return m.renew()
-	}
-	if item.State != schemas.Pending {
+	case m.movedSince(found):
+		return schemas.ErrBusy.Withf("the item moved on as it was claimed; claim again")
+	case item.State != schemas.Pending:
 		return m.wrongState("claimed")
 	}
 	m.become(schemas.Running)

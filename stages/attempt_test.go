@@ -22,6 +22,9 @@ func TestClaimsAndReports(t *testing.T) {
 			j.claim().after(30 * time.Second).do(j.asHolder(schemas.VerbClaim)).wakesIn(time.Minute)
 			require.Equal(j, 1, j.item.Attempt)
 		},
+		"a repeated claim does not follow its saved report to the next stage": func(j *journey) {
+			j.claim().do(j.reportOf(completes)).refuses(j.asHolder(schemas.VerbClaim), schemas.ErrNotHeld, "pending at b")
+		},
 		"a bot that was replaced cannot report": func(j *journey) {
 			stale := j.claim().reportOf(completes)
 			j.report(`{"unlock": {}}`).claim().refuses(stale, schemas.ErrNotHeld, "no longer holds")
@@ -66,6 +69,33 @@ func TestClaimsAndReports(t *testing.T) {
 			j.claim().after(2 * time.Second).report(completes).after(time.Minute).claim().after(3 * time.Second).report(completes)
 			require.Equal(j, []int64{5000, 65000}, []int64{j.item.ProcessingMS, j.item.LifecycleMS})
 		},
+	})
+}
+
+func TestACommandDoesNotFollowAnItemThatCatchingUpMoves(t *testing.T) {
+	const expiring = "deadline: now() + '1h'\non_deadline: expire\n"
+	approve := action(schemas.ActionApprove, schemas.ActionOptions{})
+	t.Run("a repeated claim whose lease has run out", func(t *testing.T) {
+		j := start(t, "stages: [{name: a, max_attempts: 2}]", `{}`).claim()
+		j.now = j.now.Add(time.Minute)
+		j.refuses(j.asHolder(schemas.VerbClaim), schemas.ErrNotHeld, "pending at a")
+	})
+	t.Run("a new claim as the item expires", func(t *testing.T) {
+		j := start(t, expiring+"stages: [{name: a}, {name: tidy, runs_on: error}]", `{}`)
+		j.now = j.now.Add(time.Hour)
+		j.refuses(j.asHolder(schemas.VerbClaim), schemas.ErrBusy, "claim again").after(0).claim().is("running at tidy")
+	})
+	t.Run("an approval as the item expires", func(t *testing.T) {
+		j := start(t, expiring+"stages: [{name: a, run: review}, {name: refund, run: review, runs_on: error}]", `{}`)
+		j.now = j.now.Add(time.Hour)
+		j.refuses(approve, schemas.ErrWrongState, "only now been held at refund").after(0).do(approve)
+	})
+	t.Run("an approval of a report that is only saved", func(t *testing.T) {
+		j := start(t, "stages: [{name: a}, {name: b, run: review}]", `{}`).claim()
+		j.do(j.reportOf(completes)).refuses(approve, schemas.ErrWrongState, "only now been held at b")
+	})
+	t.Run("but a new version of the same review takes an approval", func(t *testing.T) {
+		start(t, "stages: [{name: a, run: review}]", `{}`).publish("stages: [{name: a, run: review}, {name: b}]").do(approve).is("pending at b")
 	})
 }
 
