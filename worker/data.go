@@ -112,6 +112,7 @@ func membersOf(value reflect.Value) map[string]reflect.Value {
 }
 
 // changes returns the fields in which a value differs from the snapshot, and the snapshot once they are saved.
+// Pass the pointer that load was given: a type such as big.Int spells itself only through one.
 func (s snapshot) changes(value any) (schemas.Data, snapshot, error) {
 	spelled, err := spell(value)
 	if err != nil {

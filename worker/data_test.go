@@ -3,6 +3,7 @@ package worker_test
 import (
 	"context"
 	"encoding/json"
+	"math/big"
 	"slices"
 	"testing"
 
@@ -71,6 +72,17 @@ func TestOnlyWhatAHandlerChangesIsSaved(t *testing.T) {
 			require.Equal(t, want, result.Completed().Item.Data)
 		})
 	}
+}
+
+func TestATypeThatSpellsItselfThroughAPointerKeepsItsValue(t *testing.T) {
+	type account struct{ Kept, Saved, Changed big.Int }
+	result := workertest.Run(t, func(ctx context.Context, task *worker.Task[account]) error {
+		task.Data.Saved.SetInt64(2)
+		err := task.Checkpoint(ctx)
+		task.Data.Changed.SetInt64(3)
+		return err
+	}, account{Kept: *big.NewInt(1)})
+	require.Equal(t, schemas.Data{"Kept": json.Number("1"), "Saved": json.Number("2"), "Changed": json.Number("3")}, result.Completed().Item.Data)
 }
 
 func TestADecimalInAMapIsANumber(t *testing.T) {

@@ -45,7 +45,7 @@ func HandleOnly[T any](w *Worker, process, stage string, only schemas.ClaimFilte
 			return failure(schemas.SystemError, "bad_data", "the item's data does not fit the handler's type: "+err.Error())
 		}
 		outcome := handle(ctx, task)
-		if task.completion.Data, _, err = task.saved.changes(task.Data); err != nil && outcome == nil {
+		if task.completion.Data, _, err = task.saved.changes(&task.Data); err != nil && outcome == nil {
 			return failure(schemas.UnknownError, "bad_result", "the handler's data cannot be saved: "+err.Error())
 		}
 		return reportOf(outcome, task.completion)
@@ -84,7 +84,7 @@ func (t *Task[T]) ClearError() { t.completion.ClearError = true }
 // Checkpoint saves the data, status, message and tags now, so that a later attempt starts from them.
 func (t *Task[T]) Checkpoint(ctx context.Context) (err error) {
 	checkpoint, saved := t.completion.Checkpoint, t.saved
-	if checkpoint.Data, saved, err = saved.changes(t.Data); err != nil {
+	if checkpoint.Data, saved, err = saved.changes(&t.Data); err != nil {
 		return err
 	}
 	if _, err = t.attempt.api.Checkpoint(ctx, t.attempt.claim.ID, checkpoint); err == nil {

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"testing"
 
 	"github.com/stagework/stagework/schemas"
@@ -107,6 +108,12 @@ func convert(value, into any) error {
 		return json.Unmarshal([]byte(text), into)
 	case []byte:
 		return json.Unmarshal(text, into)
+	}
+	if value != nil {
+		// A type such as big.Int spells itself only through a pointer.
+		pointer := reflect.New(reflect.TypeOf(value))
+		pointer.Elem().Set(reflect.ValueOf(value))
+		value = pointer.Interface()
 	}
 	text, err := json.Marshal(value)
 	if err != nil {
