@@ -72,7 +72,10 @@ func (m *machine) admitDraft() error {
 // admit sends an item to its first stage, or sets it aside as invalid.
 func (m *machine) admit() {
 	item := &m.item
-	item.Version, item.Stage, item.Error = m.process.Version, "", nil
+	item.Version, item.Stage = m.process.Version, ""
+	if !item.Ledger.Failing {
+		item.Error = nil
+	}
 	nextRun, failure := m.examine()
 	if failure != nil {
 		m.become(schemas.Invalid)

@@ -51,7 +51,7 @@ func WithChildren(children ...schemas.Item) Option {
 	return func(s *setup) { s.brood = append(s.brood, children...) }
 }
 
-// WithError makes the item carry an earlier stage's error, for a stage of [WithProcess] that runs on errors.
+// WithError makes the item carry an earlier stage's error. The stage of [WithProcess] must then run on errors.
 func WithError(failure schemas.Failure) Option {
 	return func(s *setup) { s.failure = &failure }
 }

@@ -77,3 +77,17 @@ func TestAnErrorStageSeesTheErrorAndMayClearIt(t *testing.T) {
 		require.Equal(t, "no route", result.Item.Status)
 	}
 }
+
+func TestAStagesConditionSeesTheError(t *testing.T) {
+	tell := workertest.WithProcess([]byte(`{name: p, stages: [{name: post}, {name: tell, runs_on: error, when: 'error.type == "business"'}]}`), "tell")
+	workertest.Run(t, validate, `{}`, tell, workertest.WithError(schemas.Failure{Type: schemas.BusinessError})).Completed()
+	require.Contains(t, fatalOf(t, func(t testing.TB) {
+		workertest.Run(t, validate, `{}`, tell, workertest.WithError(schemas.Failure{Type: schemas.SystemError}))
+	}), "it is failed")
+}
+
+func TestAnErrorNeedsNoProcess(t *testing.T) {
+	item := workertest.Run(t, validate, `{}`, workertest.WithError(schemas.Failure{Message: "no route"})).Completed().Item
+	require.Equal(t, schemas.Failed, item.State)
+	require.Equal(t, "no route", item.Error.Message)
+}

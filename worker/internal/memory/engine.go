@@ -70,7 +70,7 @@ func (e *Engine) Add(item schemas.NewItem, files map[string][]byte, failure *sch
 	for name, content := range files {
 		err = cmp.Or(err, r.attach(e.process, "", name, content))
 	}
-	if r.Item.Ledger.Failing = failure != nil; err == nil {
+	if r.Item.Error, r.Item.Ledger.Failing = failure, failure != nil; err == nil {
 		err = r.apply(e.process, schemas.Command{Verb: schemas.VerbAdmit})
 	}
 	for reviews := 0; err == nil && r.Item.Hold == schemas.HoldReview && reviews < len(e.process.Stages); reviews++ {
@@ -86,7 +86,7 @@ func (e *Engine) Add(item schemas.NewItem, files map[string][]byte, failure *sch
 	if r.Item.State != schemas.Pending || r.Item.Stage != cmp.Or(item.SkipUntil, r.Item.Stage) {
 		return nil, fmt.Errorf("the item does not get to the stage; it is %s at %q. %s", r.Item.State, r.Item.Stage, e.process.Why(&r.Item))
 	}
-	r.Item.Error, e.queue = failure, append(e.queue, r)
+	e.queue = append(e.queue, r)
 	return r, nil
 }
 
@@ -153,9 +153,9 @@ func (e *Engine) report(r *Record, claimID string, report schemas.Report) error 
 	return r.apply(e.process, schemas.Command{Verb: schemas.VerbTick})
 }
 
-// Process returns a process of one stage, with no rules of its own.
+// Process returns a process of one stage that takes any item, a failing one too.
 func Process(name, stage string) (*stages.Process, error) {
-	return stages.Parse(name+".yaml", fmt.Appendf(nil, "{name: %q, stages: [{name: %q}]}", name, stage))
+	return stages.Parse(name+".yaml", fmt.Appendf(nil, "{name: %q, stages: [{name: %q, runs_on: always}]}", name, stage))
 }
 
 // Ending returns the event that ended the item's attempt, or a zero one.
