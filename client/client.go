@@ -61,13 +61,6 @@ func (c *Client) URL() string { return c.options.URL }
 // Token is the token that the client sends, or "".
 func (c *Client) Token() string { return c.options.Token }
 
-type idempotencyKey struct{}
-
-// WithIdempotencyKey makes the next call with this context safe to repeat from another run of the program.
-func WithIdempotencyKey(ctx context.Context, key string) context.Context {
-	return context.WithValue(ctx, idempotencyKey{}, key)
-}
-
 // call is one request. It has a body to send as JSON, or an upload, or neither.
 type call struct {
 	method, path string
@@ -121,8 +114,8 @@ func (c *Client) repeat(ctx context.Context, request call, read func(io.Reader) 
 		}
 		body, request.contentType = text.Bytes(), "application/json"
 	}
-	key, _ := ctx.Value(idempotencyKey{}).(string)
-	if key == "" && c.options.Patience > 0 && request.method != http.MethodGet && request.upload == nil {
+	key := ""
+	if c.options.Patience > 0 && request.method != http.MethodGet && request.upload == nil {
 		key = rand.Text()
 	}
 	giveUp := time.Now().Add(c.options.Patience)
