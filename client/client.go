@@ -30,7 +30,7 @@ type Options struct {
 	// Actor is the name that timelines show when the engine asks for no token.
 	Actor string
 	// Patience is how long a call is repeated while the engine is away or busy. A repeated call takes
-	// effect once. Uploads are not repeated, since their reader is spent.
+	// effect once. An import is not repeated, and neither is an attachment whose reader cannot seek.
 	Patience   time.Duration
 	HTTPClient *http.Client
 }
@@ -118,10 +118,11 @@ func (c *Client) repeat(ctx context.Context, request call, read func(io.Reader) 
 	if c.options.Patience > 0 && request.method != http.MethodGet && request.upload == nil {
 		key = rand.Text()
 	}
+	content, repeatable := rewinder(cmp.Or[io.Reader](request.upload, bytes.NewReader(body)))
 	giveUp := time.Now().Add(c.options.Patience)
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		err := c.send(ctx, request, cmp.Or[io.Reader](request.upload, bytes.NewReader(body)), key, read)
-		if !Temporary(err) || request.upload != nil || time.Now().After(giveUp) {
+		err := c.send(ctx, request, content(), key, read)
+		if !Temporary(err) || !repeatable || time.Now().After(giveUp) {
 			return err
 		}
 		select {
@@ -155,7 +156,9 @@ func (c *Client) send(ctx context.Context, request call, body io.Reader, key str
 		sent.Header.Set("Authorization", "Bearer "+c.options.Token)
 	}
 	response, err := c.options.HTTPClient.Do(sent)
-	if err != nil {
+	if unreadable := new(uploadError); errors.As(err, &unreadable) {
+		return unreadable
+	} else if err != nil {
 		return c.unreachable(ctx, errors.Unwrap(err))
 	}
 	defer func() { _ = response.Body.Close() }()

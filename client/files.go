@@ -12,6 +12,7 @@ import (
 )
 
 // Attach adds a file to an item, or replaces the one of that name. A bot gives its claim's id, and others "".
+// It waits for an engine that is away only if content can seek or is a [bytes.Buffer].
 func (c *Client) Attach(ctx context.Context, id, name, claimID string, content io.Reader) (schemas.Item, error) {
 	return fetch[schemas.Item](ctx, c, call{
 		method: http.MethodPut, path: address("/v1/items/%s/files/%s", id, name), query: url.Values{"claim": {claimID}}, upload: content,

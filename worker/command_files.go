@@ -9,9 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
-	"github.com/stagework/stagework/client"
 	"github.com/stagework/stagework/schemas"
 )
 
@@ -72,15 +70,6 @@ func (l localFiles) attach(ctx context.Context, a *attempt, name string) error {
 	if err != nil || slices.ContainsFunc(l.files, same) {
 		return err
 	}
-	for {
-		_, err := a.api.Attach(ctx, a.item.ID, name, a.claim.ID, io.NewSectionReader(file, 0, size))
-		if !client.Temporary(err) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(time.Second):
-		}
-	}
+	_, err = a.api.Attach(ctx, a.item.ID, name, a.claim.ID, io.NewSectionReader(file, 0, size))
+	return err
 }

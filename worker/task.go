@@ -116,7 +116,8 @@ func (t *Task[T]) Download(ctx context.Context, name string, to io.Writer) error
 	return t.attempt.api.Download(ctx, t.Item.ID, name, to)
 }
 
-// Attach adds a file to the item at once, or replaces the one of that name.
+// Attach adds a file to the item at once, or replaces the one of that name. It waits for an engine
+// that is away if content can seek, as an open file can, or is a [bytes.Buffer].
 func (t *Task[T]) Attach(ctx context.Context, name string, content io.Reader) error {
 	return t.AttachToChild(ctx, t.Item.ID, name, content)
 }
