@@ -7,10 +7,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -134,6 +136,7 @@ func (c *Client) repeat(ctx context.Context, request call, read func(io.Reader) 
 }
 
 // Temporary reports whether the same call may succeed later: the engine is away, or busy.
+// A certificate that is refused is not temporary.
 func Temporary(err error) bool {
 	return errors.Is(err, schemas.ErrUnavailable) || errors.Is(err, schemas.ErrBusy)
 }
@@ -179,5 +182,17 @@ func (c *Client) unreachable(ctx context.Context, cause error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if tlsRefused(cause) {
+		return fmt.Errorf("no secure connection to %s: %w", c.options.URL, cause)
+	}
 	return schemas.ErrUnavailable.Withf("no engine answers at %s (%v); start one with `stagework serve`, or set STAGEWORK_URL", c.options.URL, cause)
+}
+
+// tlsRefused reports whether either side refuses the other's certificate, or the server has none. Waiting mends neither.
+func tlsRefused(err error) bool {
+	// crypto/tls exports no type for the other side's alerts.
+	if alert := new(net.OpError); errors.As(err, &alert) && alert.Op == "remote error" {
+		return strings.Contains(alert.Err.Error(), "certificate")
+	}
+	return errors.As(err, new(*tls.CertificateVerificationError)) || errors.Is(err, http.ErrSchemeMismatch)
 }

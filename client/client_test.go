@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"bytes"
+	"crypto/tls"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -84,5 +85,27 @@ func TestAnAttachmentThatCannotBeReadIsNotTheEnginesFault(t *testing.T) {
 	api, _ := awayOnce(t)
 	_, err := api.Attach(t.Context(), "item", "scan.txt", "", unreadable{strings.NewReader("scan")})
 	require.ErrorIs(t, err, os.ErrPermission)
+	require.False(t, client.Temporary(err))
+}
+
+func TestARefusedCertificateIsPermanent(t *testing.T) {
+	untrusted, plain := httptest.NewTLSServer(http.NotFoundHandler()), httptest.NewServer(http.NotFoundHandler())
+	plain.URL = strings.Replace(plain.URL, "http:", "https:", 1)
+	for want, engine := range map[string]*httptest.Server{"certificate": untrusted, "HTTP response to HTTPS": plain} {
+		_, err := patientClient(t, engine).Server(t.Context())
+		require.ErrorContains(t, err, want)
+		require.False(t, client.Temporary(err), want)
+	}
+}
+
+func TestAMissingClientCertificateIsPermanent(t *testing.T) {
+	engine := httptest.NewUnstartedServer(http.NotFoundHandler())
+	engine.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	engine.StartTLS()
+	defer engine.Close()
+	api, err := client.New(client.Options{URL: engine.URL, HTTPClient: engine.Client(), Patience: 10 * time.Second})
+	require.NoError(t, err)
+	_, err = api.Server(t.Context())
+	require.ErrorContains(t, err, "certificate required")
 	require.False(t, client.Temporary(err))
 }

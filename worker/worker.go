@@ -101,7 +101,8 @@ func (w *Worker) register(in *pool, ref schemas.StageRef, h handler) {
 }
 
 // Run works until the context ends or the program gets an interrupt or SIGTERM. It then claims no
-// more, lets the attempts under way finish, and returns nil. It waits out an engine that is away.
+// more, lets the attempts under way finish, and returns nil. It waits out an engine that is away,
+// but does not start with one whose certificate it cannot trust.
 func (w *Worker) Run(ctx context.Context) (err error) {
 	if len(w.handlers) == 0 {
 		return errors.New("the worker has no handlers")
@@ -122,13 +123,33 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 }
 
 func (w *Worker) connect(ctx context.Context) (disconnect func(), err error) {
-	waiting := time.AfterFunc(2*time.Second, func() { w.options.Logger.Warn("waiting for the engine", "url", w.api.URL()) })
-	info, err := w.api.Server(ctx)
-	if waiting.Stop(); err != nil || w.options.RESTOnly {
+	info, err := w.awaitEngine(ctx)
+	if err != nil || w.options.RESTOnly {
 		return func() {}, err
 	}
 	w.activities, disconnect, err = w.startActivities(ctx, info)
 	return disconnect, err
+}
+
+// awaitEngine logs why it waits, and again whenever that changes.
+func (w *Worker) awaitEngine(ctx context.Context) (schemas.Server, error) {
+	const quietFor, longestSilence = 2 * time.Second, 20 * time.Second
+	api, err := client.New(client.Options{URL: w.options.URL, Token: w.options.Token, HTTPClient: w.options.HTTPClient, Patience: quietFor})
+	if err != nil {
+		return schemas.Server{}, err
+	}
+	for logged := ""; ; {
+		try, cancel := context.WithTimeout(ctx, longestSilence)
+		info, err := api.Server(try)
+		cancel()
+		if away := client.Temporary(err) || errors.Is(err, context.DeadlineExceeded); !away || ctx.Err() != nil {
+			return info, err
+		}
+		if cause := err.Error(); cause != logged {
+			w.options.Logger.Warn("waiting for the engine", "url", api.URL(), "error", err)
+			logged = cause
+		}
+	}
 }
 
 func (w *Worker) runSlots(ctx context.Context) error {

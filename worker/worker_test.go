@@ -3,6 +3,9 @@ package worker_test
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -91,4 +94,34 @@ func TestWorkThatAStopInterruptsIsRepeatedOnlyWhereItMayBe(t *testing.T) {
 		require.NoError(t, b.Run(ctx))
 		require.Equal(t, want, record.Item.State)
 	}
+}
+
+// logFunc is a log's output, one record at a time.
+type logFunc func(record string)
+
+func (f logFunc) Write(p []byte) (int, error) { f(string(p)); return len(p), nil }
+
+func (f logFunc) logger() *slog.Logger { return slog.New(slog.NewTextHandler(f, nil)) }
+
+func runAgainst(ctx context.Context, t *testing.T, engine *httptest.Server, log logFunc) error {
+	defer engine.Close()
+	w, err := worker.New(worker.Options{URL: engine.URL, Logger: log.logger()})
+	require.NoError(t, err)
+	worker.Handle(w, "invoices", "post", returning(nil))
+	return w.Run(ctx)
+}
+
+func TestABotSaysWhyItWaitsForTheEngine(t *testing.T) {
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
+	logged := ""
+	require.NoError(t, runAgainst(ctx, t, proxy, func(record string) { logged = record; stop() }))
+	require.Regexp(t, "waiting for the engine.*502 Bad Gateway", logged)
+}
+
+func TestABotDoesNotWaitForAnUntrustedCertificate(t *testing.T) {
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	require.ErrorContains(t, runAgainst(ctx, t, httptest.NewTLSServer(http.NotFoundHandler()), func(string) { stop() }), "certificate")
 }
