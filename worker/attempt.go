@@ -47,15 +47,22 @@ func (a *attempt) keepLease(parent context.Context) (_ context.Context, stop fun
 	return ctx, func() { stopBeating(); lose(nil) }
 }
 
-// perform runs a handler. A panic is a system error, and an error that a stop has caused is no fault of the item's.
-func (a *attempt) perform(ctx context.Context, h handler) (report schemas.Report) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("a handler panicked", "item", a.item.ID, "stage", a.item.Stage, "stack", string(debug.Stack()))
-			report = failure(schemas.SystemError, "panic", fmt.Sprint("panic: ", cause))
-		}
-	}()
-	report = h(ctx, a)
+// recovering makes a handler's panic a system error.
+func recovering(h handler, log *slog.Logger) handler {
+	return func(ctx context.Context, a *attempt) (report schemas.Report) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				log.Error("a handler panicked", "item", a.item.ID, "stage", a.item.Stage, "stack", string(debug.Stack()))
+				report = failure(schemas.SystemError, "panic", fmt.Sprint("panic: ", cause))
+			}
+		}()
+		return h(ctx, a)
+	}
+}
+
+// perform runs a handler. An error that a stop has caused is no fault of the item's.
+func (a *attempt) perform(ctx context.Context, h handler) schemas.Report {
+	report := h(ctx, a)
 	if report.Fail != nil && report.Fail.Type != schemas.BusinessError && errors.Is(context.Cause(ctx), errStopped) {
 		return schemas.Report{Unlock: &schemas.Unlock{Message: errStopped.Error(), Interrupted: true}}
 	}

@@ -1,6 +1,7 @@
 package worker_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"log/slog"
 	"testing"
@@ -26,7 +27,7 @@ func newBench(t *testing.T, stageKeys string, options worker.Options) bench {
 	require.NoError(t, err)
 	b := bench{t: t, engine: memory.New(process), process: process}
 	options.URL, options.HTTPClient, options.RESTOnly, options.Drain = memory.URL, b.engine.Client(), true, true
-	options.Logger = slog.New(slog.DiscardHandler)
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	b.Worker, err = worker.New(options)
 	require.NoError(t, err)
 	return b

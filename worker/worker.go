@@ -97,7 +97,7 @@ func (w *Worker) register(in *pool, ref schemas.StageRef, h handler) {
 	if w.handlers[key] != nil {
 		panic("worker: two handlers for " + ref.Process + "/" + ref.Stage)
 	}
-	w.handlers[key], in.stages = h, append(in.stages, ref)
+	w.handlers[key], in.stages = recovering(h, w.options.Logger), append(in.stages, ref)
 }
 
 // Run works until the context ends or the program gets an interrupt or SIGTERM. It then claims no

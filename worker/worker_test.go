@@ -125,3 +125,12 @@ func TestABotDoesNotWaitForAnUntrustedCertificate(t *testing.T) {
 	defer stop()
 	require.ErrorContains(t, runAgainst(ctx, t, httptest.NewTLSServer(http.NotFoundHandler()), func(string) { stop() }), "certificate")
 }
+
+func TestAPanicGoesToTheBotsOwnLog(t *testing.T) {
+	logged := ""
+	b := newBench(t, "", worker.Options{Logger: logFunc(func(record string) { logged += record }).logger()})
+	b.add(nil)
+	worker.Handle(b.Worker, "invoices", "post", func(context.Context, *anyTask) error { panic("a bug") })
+	require.NoError(t, b.Run(t.Context()))
+	require.Regexp(t, "a handler panicked.*worker_test.go", logged)
+}

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"os"
 	"reflect"
 	"testing"
 
@@ -85,8 +86,10 @@ func attempt[T any](s *setup, handle func(context.Context, *worker.Task[T]) erro
 		return nil, err
 	}
 	record.Brood = s.brood
+	// The stack of a handler's panic is the one thing that the result does not show.
+	panics := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 	w, err := worker.New(worker.Options{
-		URL: memory.URL, HTTPClient: engine.Client(), Name: "workertest", RESTOnly: true, Drain: true, Logger: slog.New(slog.DiscardHandler),
+		URL: memory.URL, HTTPClient: engine.Client(), Name: "workertest", RESTOnly: true, Drain: true, Logger: panics,
 	})
 	if err != nil {
 		return nil, err
