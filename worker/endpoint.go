@@ -50,7 +50,14 @@ func (e endpoint) call(ctx context.Context, a *attempt) schemas.Report {
 		return failure(schemas.SystemError, "unreachable", "cannot reach "+message)
 	}
 	defer func() { _ = response.Body.Close() }()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, longestAnswer)) // the status alone decides the outcome
+	body, err := io.ReadAll(io.LimitReader(response.Body, longestAnswer+1))
+	if len(body) > longestAnswer {
+		err = errors.New("it is longer than 32 MB")
+	}
+	// A success may have carried data. Of any other answer the status says enough.
+	if err != nil && response.StatusCode/100 == 2 {
+		return failure(schemas.UnknownError, "bad_result", fmt.Sprintf("the server answered %s, and its body cannot be read: %v", response.Status, err))
+	}
 	return reportOfResponse(response, body, a.item)
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"sync/atomic"
 	"testing"
 
@@ -56,6 +57,29 @@ func TestAServersAnswerIsTheOutcome(t *testing.T) {
 			defer server.Close()
 			require.Contains(t, callEndpoint(t, server.URL), tt.want)
 			require.EqualValues(t, 1, requests.Load())
+		})
+	}
+}
+
+func TestASuccessThatCannotBeReadIsAnUnknownOutcome(t *testing.T) {
+	const longest = 32 << 20
+	for name, tt := range map[string]struct {
+		status, promised, sent int
+		want                   string
+	}{
+		"it breaks off":        {200, 100, 10, "unknown bad_result: the server answered 200 OK, and its body cannot be read: unexpected EOF"},
+		"it is past the limit": {200, longest + 1, longest + 1, "unknown bad_result: the server answered 200 OK, and its body cannot be read: it is longer than 32 MB"},
+		"it is at the limit":   {200, longest, longest, "completed"},
+		"a rejection stands":   {422, 100, 0, "business http_422"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Content-Length", strconv.Itoa(tt.promised))
+				w.WriteHeader(tt.status)
+				_, _ = w.Write(make([]byte, tt.sent))
+			}))
+			defer server.Close()
+			require.Contains(t, callEndpoint(t, server.URL), tt.want)
 		})
 	}
 }
