@@ -15,7 +15,8 @@ type Ledger struct {
 	Identity string `json:"identity,omitempty"`
 	// Problem is what was wrong with the item's row; it keeps the item invalid until it is edited.
 	Problem string `json:"problem,omitempty"`
-	// Garbled is set if the row's values may stand in the wrong columns.
+	// Garbled is set if the data cannot be taken as it stands: its row was misshapen or too large, or
+	// its key is taken. Until that data is edited it gives no key, and is masked whole if it may hold a secret.
 	Garbled bool `json:"garbled,omitempty"`
 	// Given holds what was set by hand at intake, which the process's expressions must not replace.
 	Given Given `json:"given,omitzero"`

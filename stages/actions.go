@@ -52,7 +52,11 @@ func Allow(item *schemas.Item, action schemas.Action) error {
 		return schemas.ErrBusy.Withf("the item's children are still being cancelled; try again shortly")
 	}
 	if action == schemas.ActionDuplicate && item.Ledger.Garbled {
-		return schemas.ErrWrongState.Withf("the item's values may stand in the wrong columns; edit it first")
+		problem := "the item never got into the queue"
+		if item.Error != nil {
+			problem += " (" + item.Error.Message + ")"
+		}
+		return schemas.ErrWrongState.Withf("%s; edit its data first", problem)
 	}
 	return nil
 }

@@ -54,7 +54,7 @@ func (m *machine) checkTarget(name string) error {
 func (m *machine) checkData() []FieldProblem {
 	var problems []FieldProblem
 	m.item.Data, problems = m.process.Check(m.item.Data)
-	// A row with too many cells may have its values in the wrong columns, so it gets no key.
+	// Garbled data could give the key of another item.
 	if m.item.Key == "" && !m.item.Ledger.Garbled {
 		m.item.Key, m.item.Ledger.Identity = m.process.keyOf(m.item.Data)
 	}

@@ -63,6 +63,12 @@ func TestAGarbledRowGetsNoKeyUntilItIsEdited(t *testing.T) {
 	require.Equal(t, "8", j.edit(`{"data": {"id": "8"}}`).is("pending at a").item.Key)
 }
 
+func TestAGarbledItemSaysWhyItCannotBeDuplicated(t *testing.T) {
+	j := &journey{T: t, now: monday, item: schemas.Item{Ledger: schemas.Ledger{Problem: "its key is taken", Garbled: true}}}
+	j.publish("key: id" + oneStage).do(schemas.Command{Verb: schemas.VerbDraft}).do(schemas.Command{Verb: schemas.VerbAdmit}).act(schemas.ActionCancel)
+	require.EqualError(t, Allow(&j.item, schemas.ActionDuplicate), "the item never got into the queue (its key is taken); edit its data first")
+}
+
 func TestVersions(t *testing.T) {
 	const second = "priority: 1\nstages: [{name: new}, {name: a}]"
 	rules(t, "stages: [{name: a, max_attempts: 2}, {name: b}]", `{}`, map[string]func(*journey){
