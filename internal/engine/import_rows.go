@@ -167,9 +167,8 @@ func (r *importReading) prepare(ctx context.Context, row tabular.Row) (importRow
 	for name, value := range r.request.Set {
 		row.Data[name] = value
 	}
-	seed := schemas.Item{ImportID: r.id, Line: row.Line}
+	seed := schemas.Item{ImportID: r.id}
 	seed.Ledger.Family.Batch = r.id
-	seed.Ledger.Garbled = slices.ContainsFunc(row.Problems, func(problem tabular.Problem) bool { return problem.Column == "" })
 	for _, nest := range r.nests {
 		row.Problems = append(row.Problems, nest.fill(row.Data)...)
 	}
@@ -177,13 +176,7 @@ func (r *importReading) prepare(ctx context.Context, row tabular.Row) (importRow
 	if seed.Files, err = r.attachments(ctx, &row); err != nil {
 		return importRow{}, err
 	}
-	draft, err := r.draft(ctx, seed, row)
-	if errors.Is(err, schemas.ErrTooLarge) {
-		// The row still counts, as an invalid item with as much of its data as is small.
-		row.Problems, seed.Ledger.Garbled = append(row.Problems, tabular.Problem{Message: err.Error()}), true
-		row.Data = smallFields(row.Data)
-		draft, err = r.draft(ctx, seed, row)
-	}
+	draft, err := r.draft(ctx, seed, &row)
 	if err != nil {
 		return importRow{}, err
 	}
@@ -201,27 +194,15 @@ func (r *importReading) prepare(ctx context.Context, row tabular.Row) (importRow
 	return prepared, r.engine.store.Encode(prepared.stored)
 }
 
-func (r *importReading) draft(ctx context.Context, seed schemas.Item, row tabular.Row) (*store.Change, error) {
-	seed.Ledger.Problem = row.Problem()
-	return steps.NewDraft(r.process, seed, schemas.Command{
-		Actor: access.From(ctx).Actor, New: schemas.NewItem{Data: row.Data},
-		Options: schemas.ActionOptions{Note: fmt.Sprintf("from line %d of %s", row.Line, r.request.File.Name)},
+func (r *importReading) draft(ctx context.Context, seed schemas.Item, row *tabular.Row) (draft *store.Change, err error) {
+	err = row.Draft(seed, func(seed schemas.Item, data schemas.Data) (err error) {
+		draft, err = steps.NewDraft(r.process, seed, schemas.Command{
+			Actor: access.From(ctx).Actor, New: schemas.NewItem{Data: data},
+			Options: schemas.ActionOptions{Note: fmt.Sprintf("from line %d of %s", row.Line, r.request.File.Name)},
+		})
+		return err
 	})
-}
-
-func smallFields(data schemas.Data) schemas.Data {
-	const mostFields, longest = 100, 1000
-	small := schemas.Data{}
-	for _, name := range slices.Sorted(maps.Keys(data)) {
-		switch value := data[name].(type) {
-		case []any, map[string]any:
-		default:
-			if len(small) < mostFields && len(name)+len(fmt.Sprint(value)) <= longest {
-				small[name] = value
-			}
-		}
-	}
-	return small
+	return draft, err
 }
 
 // attachments stores the files that a row names. One that was not sent is left for the rules to miss.

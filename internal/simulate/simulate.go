@@ -95,14 +95,19 @@ type walker struct {
 
 func (p Plan) row(row tabular.Row) (Journey, error) {
 	w := &walker{Plan: p, now: p.Start, visits: map[string]int{}}
-	w.Item = schemas.Item{ID: fmt.Sprint("line-", row.Line), Line: row.Line}
-	w.Item.Ledger.Problem = row.Problem()
+	seed := schemas.Item{ID: fmt.Sprint("line-", row.Line)}
 	for _, field := range p.process.Fields {
 		if path, _ := row.Data[field.Name].(string); field.Type == schemas.FileName && path != "" {
-			w.Item.Files = append(w.Item.Files, schemas.File{Name: stages.FileName(path)})
+			seed.Files = append(seed.Files, schemas.File{Name: stages.FileName(path)})
 		}
 	}
-	err := w.apply(schemas.Command{Verb: schemas.VerbDraft, New: schemas.NewItem{Data: row.Data}}, schemas.Command{Verb: schemas.VerbAdmit})
+	err := row.Draft(seed, func(seed schemas.Item, data schemas.Data) error {
+		w.Item = seed
+		return w.apply(schemas.Command{Verb: schemas.VerbDraft, New: schemas.NewItem{Data: data}})
+	})
+	if err == nil {
+		err = w.apply(schemas.Command{Verb: schemas.VerbAdmit})
+	}
 	for n, moved := 0, true; err == nil && moved && n < mostSteps; n++ {
 		moved, err = w.step()
 	}
