@@ -200,6 +200,9 @@ func (s *Stage) When() string { return source(s.when) }
 // OneAtATime is the stage's one_at_a_time as it was written, or "".
 func (s *Stage) OneAtATime() string { return source(s.oneAtATime) }
 
+// Split is the stage's split as it was written, or "".
+func (s *Stage) Split() string { return source(s.split) }
+
 // When is the route's condition as it was written, or "".
 func (r Route) When() string { return source(r.when) }
 

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stagework/stagework/internal/spelling"
 	"github.com/stagework/stagework/internal/steps"
 	"github.com/stagework/stagework/internal/store"
 	"github.com/stagework/stagework/internal/tabular"
@@ -23,8 +22,6 @@ const (
 	mostSteps = 2000
 	mostRows  = 100_000
 )
-
-var outcomeNames = []string{"done", "business", "system", "unknown", "defer", "skip", "reject", "timeout", "children-failed"}
 
 // Plan is a process with the outcomes that its designer has chosen.
 type Plan struct {
@@ -45,15 +42,16 @@ type Journey struct {
 func NewPlan(process *stages.Process, choices []string) (Plan, error) {
 	plan := Plan{process: process, outcomes: map[string][]string{}}
 	for _, choice := range choices {
-		stage, list, _ := strings.Cut(choice, "=")
-		if process.Stage(stage) == nil {
-			return plan, process.NoStage(stage)
+		name, list, _ := strings.Cut(choice, "=")
+		stage := process.Stage(name)
+		if stage == nil {
+			return plan, process.NoStage(name)
 		}
 		for outcome := range strings.SplitSeq(list, ",") {
-			if name, _, _ := strings.Cut(outcome, ":"); !slices.Contains(outcomeNames, name) {
-				return plan, fmt.Errorf("there is no outcome %q%s", name, spelling.Hint(name, outcomeNames))
+			if err := checkOutcome(process, stage, outcome); err != nil {
+				return plan, err
 			}
-			plan.outcomes[stage] = append(plan.outcomes[stage], outcome)
+			plan.outcomes[name] = append(plan.outcomes[name], outcome)
 		}
 	}
 	return plan, nil
@@ -138,6 +136,17 @@ func (w *walker) outcome() (name, argument string) {
 	return name, argument
 }
 
+// visit applies the commands that bring an outcome about, and goes on to the stage's next one.
+// An outcome lasts until the stage's children are counted.
+func (w *walker) visit(commands ...schemas.Command) error {
+	stage := w.Item.Stage
+	err := w.apply(commands...)
+	if wait := w.Item.Ledger.Wait; w.Item.Stage != stage || (wait != schemas.WaitSplit && wait != schemas.WaitJoin) {
+		w.visits[stage]++
+	}
+	return err
+}
+
 func (w *walker) tick(at time.Time) error {
 	if at.After(w.now) {
 		w.now = at
@@ -151,6 +160,8 @@ func (w *walker) step() (bool, error) {
 	outcome, argument := w.outcome()
 	family := item.Ledger.Family
 	switch wait := item.Ledger.Wait; {
+	case outcome == "timeout" && (item.State == schemas.Pending || item.Hold == schemas.HoldReview):
+		return false, fmt.Errorf("timeout cannot be the outcome of a further attempt at %s, whose event has come by then", item.Stage)
 	case item.State == schemas.Pending:
 		return true, w.attempt(stage, outcome, argument)
 	case item.Hold == schemas.HoldReview:
@@ -158,9 +169,18 @@ func (w *walker) step() (bool, error) {
 		if err := w.tick(w.now.Add(w.Takes)); err != nil || w.Item.Stage != item.Stage || w.Item.Hold != schemas.HoldReview {
 			return true, err
 		}
-		w.visits[item.Stage]++
-		return true, w.apply(schemas.Command{Verb: schemas.Verb(action), Actor: "reviewer"})
-	case wait == schemas.WaitSignal && outcome != "timeout":
+		return true, w.visit(schemas.Command{Verb: schemas.Verb(action), Actor: "reviewer"})
+	case wait == schemas.WaitSignal && outcome == "timeout":
+		if item.Ledger.WakeAt.IsZero() {
+			return false, nil
+		}
+		if item.Ledger.WakeAt.Equal(item.Ledger.WaitUntil) {
+			w.visits[item.Stage]++
+		}
+		return true, w.tick(item.Ledger.WakeAt)
+	case wait == schemas.WaitSignal && stage.Run.Runner == stages.RunPass:
+		return true, w.visit(schemas.Command{Verb: schemas.VerbSignal, Name: stage.WaitFor})
+	case wait == schemas.WaitSignal:
 		return true, w.apply(schemas.Command{Verb: schemas.VerbSignal, Name: stage.WaitFor})
 	case wait == schemas.WaitSplit:
 		return true, w.apply(schemas.Command{Verb: schemas.VerbSplit, Name: family.Split})
@@ -169,6 +189,7 @@ func (w *walker) step() (bool, error) {
 		if outcome == "children-failed" {
 			children.Done, children.Failed = children.Done-1, 1
 		}
+		w.visits[item.Stage]++
 		return true, w.apply(schemas.Command{Verb: schemas.VerbCount, Name: family.Brood, Round: family.Round, Restarted: true, Children: children})
 	case !item.Ledger.WakeAt.IsZero():
 		return true, w.tick(item.Ledger.WakeAt)
@@ -191,10 +212,12 @@ func (w *walker) attempt(stage *stages.Stage, outcome, argument string) error {
 	default:
 		report.Complete = &schemas.Completion{SkipUntil: argument}
 	}
-	w.visits[stage.Name]++
 	if err := w.apply(schemas.Command{Verb: schemas.VerbClaim, ClaimID: "simulated", Actor: "bot", Claim: schemas.ClaimRequest{Bot: "bot"}}); err != nil {
 		return err
 	}
+	if outcome == "children-failed" && stage.Split() == "" {
+		w.Item.Ledger.Lease.Children = 1 // the bot must have added one for it to fail
+	}
 	w.now = w.now.Add(w.Takes)
-	return w.apply(schemas.Command{Verb: schemas.VerbReport, ClaimID: "simulated", Report: report}, schemas.Command{Verb: schemas.VerbTick})
+	return w.visit(schemas.Command{Verb: schemas.VerbReport, ClaimID: "simulated", Report: report}, schemas.Command{Verb: schemas.VerbTick})
 }
