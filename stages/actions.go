@@ -16,8 +16,8 @@ var pastTense = map[schemas.Action]string{
 	schemas.ActionResolve: "resolved",
 }
 
-// Actions lists what an operator may do to an item in its present state.
-func Actions(item *schemas.Item) []schemas.Action {
+// allowedActions lists what an operator may do to an item in its present state.
+func allowedActions(item *schemas.Item) []schemas.Action {
 	const edit, cancel, remove = schemas.ActionEdit, schemas.ActionCancel, schemas.ActionDelete
 	switch {
 	case item.State == schemas.Invalid:
@@ -45,7 +45,7 @@ func Allow(item *schemas.Item, action schemas.Action) error {
 	if pastTense[action] == "" {
 		return schemas.ErrBadRequest.Withf("there is no action %q", action)
 	}
-	if !slices.Contains(Actions(item), action) {
+	if !slices.Contains(allowedActions(item), action) {
 		return wrongState(item, pastTense[action])
 	}
 	if action == schemas.ActionDelete && item.Ledger.Family.Cancelling {
@@ -69,7 +69,7 @@ func wrongState(item *schemas.Item, verb string) error {
 		state += " (" + string(item.Hold) + ")"
 	}
 	var allowed []string
-	for _, action := range Actions(item) {
+	for _, action := range allowedActions(item) {
 		allowed = append(allowed, string(action))
 	}
 	return schemas.ErrWrongState.Withf("an item that is %s cannot be %s; it allows: %s", state, verb, cmp.Or(strings.Join(allowed, ", "), "nothing"))

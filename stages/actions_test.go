@@ -31,7 +31,7 @@ func TestActionsFollowTheState(t *testing.T) {
 		{schemas.Failed, "", "[restart edit duplicate delete]"},
 		{schemas.Cancelled, "", "[restart edit duplicate delete]"},
 	} {
-		assert.Equal(t, tt.want, fmt.Sprint(Actions(&schemas.Item{State: tt.state, Hold: tt.hold})), tt.state)
+		assert.Equal(t, tt.want, fmt.Sprint(allowedActions(&schemas.Item{State: tt.state, Hold: tt.hold})), tt.state)
 	}
 }
 

@@ -86,7 +86,7 @@ func randomCommand(t *rapid.T, j *journey) schemas.Command {
 		verb := oneOf(t, schemas.VerbTick, schemas.VerbHeartbeat, schemas.VerbCheckpoint, schemas.VerbAbandon, schemas.VerbAdmit)
 		return schemas.Command{Verb: verb, ClaimID: claimID}
 	}
-	suited := operate(Actions(&j.item)...)
+	suited := operate(allowedActions(&j.item)...)
 	switch {
 	case j.item.State == schemas.Deferred || j.item.Ledger.Lease.Report != nil:
 		suited = func() schemas.Command { return schemas.Command{Verb: schemas.VerbTick} }

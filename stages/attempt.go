@@ -22,12 +22,12 @@ func IdempotencyKey(item *schemas.Item) string {
 	return fmt.Sprintf("%s:%s:%d", item.ID, item.Stage, item.Ledger.Completed[item.Stage]+1)
 }
 
-// LongestAttempt is how long an attempt may take; 0 means as long as its bot keeps the lease.
-func (s *Stage) LongestAttempt() time.Duration {
+// longestAttempt is how long an attempt may take; 0 means as long as its bot keeps the lease.
+func (s *Stage) longestAttempt() time.Duration {
 	if s.Timeout == 0 {
 		return 0
 	}
-	return s.Timeout + s.Grace
+	return s.Timeout + s.grace
 }
 
 // LongestActivity is how long a plain activity may take. Its worker need not send heartbeats,
@@ -36,13 +36,13 @@ func (s *Stage) LongestActivity() time.Duration {
 	if s.Lease == 0 && !s.graceGiven {
 		return cmp.Or(s.Timeout, plainActivityLimit)
 	}
-	return cmp.Or(s.LongestAttempt(), plainActivityLimit)
+	return cmp.Or(s.longestAttempt(), plainActivityLimit)
 }
 
 // LongestRequest is how long an http stage waits for its answer.
 func (s *Stage) LongestRequest() time.Duration {
 	if s.graceGiven {
-		return s.LongestAttempt()
+		return s.longestAttempt()
 	}
 	return cmp.Or(s.Timeout, requestLimit)
 }

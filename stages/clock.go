@@ -46,7 +46,7 @@ func (m *machine) attemptLimits() (overdue, over time.Time) {
 	if stage.Timeout == 0 {
 		return overdue, over
 	}
-	return lease.ClaimedAt.Add(stage.Timeout), later(lease.ClaimedAt.Add(stage.LongestAttempt()), lease.Spared)
+	return lease.ClaimedAt.Add(stage.Timeout), later(lease.ClaimedAt.Add(stage.longestAttempt()), lease.Spared)
 }
 
 func (m *machine) checkLease() {
@@ -64,7 +64,7 @@ func (m *machine) checkLease() {
 	case m.reached(lease.Until):
 		m.loseAttempt("lease_lost", fmt.Sprintf("the bot was silent for %s", Span(stage.LeaseLength(*lease))))
 	case m.reached(over):
-		m.loseAttempt("timeout", fmt.Sprintf("the bot did not report within %s", Span(stage.LongestAttempt())))
+		m.loseAttempt("timeout", fmt.Sprintf("the bot did not report within %s", Span(stage.longestAttempt())))
 	}
 }
 

@@ -244,7 +244,7 @@ func (p *parser) scheduleKeys(schedule *Schedule) keys {
 }
 
 func (p *parser) readWebhook(e entry) {
-	hook := Webhook{Events: WebhookEvents()}
+	hook := Webhook{Events: webhookEvents()}
 	if _, ok := p.mapping(e, p.webhookKeys(&hook))["url"]; !ok {
 		p.fail(e, "a webhook needs a url")
 	}
@@ -262,12 +262,12 @@ func (p *parser) webhookKeys(hook *Webhook) keys {
 			hook.Events = nil
 			for _, name := range p.texts(e) {
 				// "failed" is short for "item.failed".
-				i := slices.IndexFunc(WebhookEvents(), func(event string) bool { return strings.HasSuffix("."+event, "."+name) })
+				i := slices.IndexFunc(webhookEvents(), func(event string) bool { return strings.HasSuffix("."+event, "."+name) })
 				if i < 0 {
-					p.fail(e, "unknown event %q%s", name, spelling.Hint(name, WebhookEvents()))
+					p.fail(e, "unknown event %q%s", name, spelling.Hint(name, webhookEvents()))
 					continue
 				}
-				hook.Events = append(hook.Events, WebhookEvents()[i])
+				hook.Events = append(hook.Events, webhookEvents()[i])
 			}
 		},
 	}

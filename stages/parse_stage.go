@@ -39,7 +39,7 @@ func (p *parser) readStages(e entry) {
 	}
 	for i, value := range listed {
 		stage := &Stage{
-			index: i, Run: Run{Runner: RunBot}, RunsOn: "success", MaxAttempts: 1, Repeatable: true, Grace: 24 * time.Hour,
+			index: i, Run: Run{Runner: RunBot}, RunsOn: "success", MaxAttempts: 1, Repeatable: true, grace: 24 * time.Hour,
 		}
 		if name, bare := scalar(value.node); bare {
 			p.fail(value, "a stage is keys with values; write `- name: %s`", name)
@@ -75,7 +75,7 @@ func (p *parser) stageKeys(s *Stage) keys {
 		"max_backoff":       func(e entry) { s.maxBackoff = p.duration(e, time.Millisecond) },
 		"lease":             func(e entry) { s.Lease = p.duration(e, shortest) },
 		"timeout":           func(e entry) { s.Timeout = p.duration(e, shortest) },
-		"grace":             func(e entry) { s.Grace, s.graceGiven = p.duration(e, 0), true },
+		"grace":             func(e entry) { s.grace, s.graceGiven = p.duration(e, 0), true },
 		"repeatable":        func(e entry) { s.Repeatable = p.boolean(e) },
 		"concurrency":       func(e entry) { s.Concurrency = p.count(e) },
 		"rate":              func(e entry) { s.Rate = p.rate(e) },

@@ -80,7 +80,6 @@ type Stage struct {
 	// Lease is 0 for a plain activity that names none.
 	Lease      time.Duration
 	Timeout    time.Duration
-	Grace      time.Duration
 	Repeatable bool
 
 	// A zero limit is no limit.
@@ -95,6 +94,7 @@ type Stage struct {
 	WaitFor string
 
 	index       int
+	grace       time.Duration
 	graceGiven  bool
 	when        *expression.Expression
 	nextRun     *expression.Expression
@@ -126,8 +126,8 @@ type Webhook struct {
 	SecretEnv string
 }
 
-// WebhookEvents lists the events that a webhook can ask for.
-func WebhookEvents() []string {
+// webhookEvents lists the events that a webhook can ask for.
+func webhookEvents() []string {
 	return []string{
 		"item.done", "item.failed", "item.invalid", "item.held", "item.late", "item.review",
 		"stage.paused", "import.finished",

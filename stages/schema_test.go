@@ -67,7 +67,7 @@ func schemaValidator(t *testing.T) func(source string) error {
 
 func TestTheSchemaAndTheParserAcceptEverySample(t *testing.T) {
 	samples := []string{readFile(t, "testdata/every-key.yaml")}
-	for _, event := range WebhookEvents() {
+	for _, event := range webhookEvents() {
 		samples = append(samples, "name: p\nwebhooks: [{url: 'https://hooks.example', events: ["+event+"]}]"+oneStage)
 	}
 	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readFile(t, referencePath), -1)

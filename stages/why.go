@@ -37,7 +37,7 @@ func (p *Process) Why(item *schemas.Item) string {
 		return fmt.Sprintf("The bot %q has been working on it at %s since %s.", item.Bot, item.Stage, show(item.Ledger.Lease.ClaimedAt))
 	case schemas.Overdue:
 		return fmt.Sprintf("The bot %q is past the timeout of %s at %s, and may still report until %s.",
-			item.Bot, Span(stage.Timeout), item.Stage, show(item.Ledger.Lease.ClaimedAt.Add(stage.LongestAttempt())))
+			item.Bot, Span(stage.Timeout), item.Stage, show(item.Ledger.Lease.ClaimedAt.Add(stage.longestAttempt())))
 	case schemas.Waiting:
 		return p.whyWaiting(item, stage)
 	}
