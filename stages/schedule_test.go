@@ -44,3 +44,13 @@ func TestNearChangesListsTheRunsThatTheClocksSkipOrShowTwice(t *testing.T) {
 	assert.Empty(t, inBerlin(t, "30 3 * * *").NearChanges(monday, to))
 	assert.Empty(t, inBerlin(t, "@every 1h").NearChanges(monday, to))
 }
+
+func TestPatternsSpellACronLine(t *testing.T) {
+	assert.Empty(t, inBerlin(t, "@every 10m").Patterns())
+	onDays := TimePattern{Minutes: []int{0, 30}, Hours: []int{8}, Days: []int{1, 15}, Months: []int{3}, Weekdays: []int{0, 1, 2, 3, 4, 5, 6}}
+	assert.Equal(t, []TimePattern{onDays}, inBerlin(t, "*/30 8 1,15 mar *").Patterns())
+	onFridays := inBerlin(t, "*/30 8 * mar fri").Patterns()[0]
+	assert.Len(t, onFridays.Days, 31)
+	assert.Equal(t, []int{5}, onFridays.Weekdays)
+	assert.Equal(t, []TimePattern{onDays, onFridays}, inBerlin(t, "*/30 8 1,15 mar fri").Patterns(), "either may match")
+}

@@ -116,29 +116,20 @@ func temporalSchedules(process *stages.Process, s *stages.Schedule, now time.Tim
 	return []client.ScheduleOptions{usual, changes}
 }
 
-// scheduleSpec needs two calendars for a line with both days and weekdays: cron wants either to match, and Temporal both.
 func scheduleSpec(s *stages.Schedule, zone *time.Location) client.ScheduleSpec {
-	if s.Spec == nil {
+	if s.Every > 0 {
 		return client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{{Every: s.Every}}}
 	}
-	const star, all = 1 << 63, 1<<64 - 1
-	ranges := func(bits uint64, from, to int) (listed []client.ScheduleRange) {
-		for value := from; value <= to; value++ {
-			if bits&(1<<value) != 0 {
-				listed = append(listed, client.ScheduleRange{Start: value})
-			}
+	ranges := func(values []int) (listed []client.ScheduleRange) {
+		for _, value := range values {
+			listed = append(listed, client.ScheduleRange{Start: value})
 		}
 		return listed
 	}
-	days := [][2]uint64{{s.Spec.Dom, s.Spec.Dow}}
-	if (s.Spec.Dom|s.Spec.Dow)&star == 0 {
-		days = [][2]uint64{{s.Spec.Dom, all}, {all, s.Spec.Dow}}
-	}
 	spec := client.ScheduleSpec{TimeZoneName: zone.String()}
-	for _, day := range days {
+	for _, p := range s.Patterns() {
 		spec.Calendars = append(spec.Calendars, client.ScheduleCalendarSpec{
-			Minute: ranges(s.Spec.Minute, 0, 59), Hour: ranges(s.Spec.Hour, 0, 23), Month: ranges(s.Spec.Month, 1, 12),
-			DayOfMonth: ranges(day[0], 1, 31), DayOfWeek: ranges(day[1], 0, 6),
+			Minute: ranges(p.Minutes), Hour: ranges(p.Hours), Month: ranges(p.Months), DayOfMonth: ranges(p.Days), DayOfWeek: ranges(p.Weekdays),
 		})
 	}
 	return spec
