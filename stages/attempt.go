@@ -169,7 +169,7 @@ func (m *machine) applyReport(report schemas.Report) error {
 	case report.Complete != nil:
 		return m.complete(*report.Complete)
 	case report.Fail != nil:
-		return m.fail(*report.Fail)
+		return m.applyFault(*report.Fail)
 	case report.Defer != nil:
 		return m.postpone(*report.Defer)
 	case report.Unlock != nil && report.Unlock.Interrupted && !m.stage().Repeatable:
@@ -205,7 +205,7 @@ func (m *machine) complete(c schemas.Completion) error {
 	return nil
 }
 
-func (m *machine) fail(f schemas.Fault) error {
+func (m *machine) applyFault(f schemas.Fault) error {
 	errorType := cmp.Or(f.Type, schemas.SystemError)
 	if errorType != schemas.BusinessError && errorType != schemas.SystemError && errorType != schemas.UnknownError {
 		return schemas.ErrBadData.Withf("an error's type is business, system or unknown, not %q", f.Type)
@@ -215,7 +215,7 @@ func (m *machine) fail(f schemas.Fault) error {
 		return err
 	}
 	probe := m.item.Ledger.Lease.Probe
-	failure := m.failure(errorType, f.Code, cmp.Or(f.Message, f.Code, "the bot gave no reason"))
+	failure := m.newFailure(errorType, f.Code, cmp.Or(f.Message, f.Code, "the bot gave no reason"))
 	event := m.endAttempt(schemas.EventError, failure.Message)
 	event.Changes, event.Error = changes, failure
 	m.attemptFailed(failure, probe, f.IgnoreMaxAttempts)
@@ -253,7 +253,7 @@ func (m *machine) loseAttempt(code, message string) {
 		m.unlock("the bot never started the work")
 		return
 	}
-	failure := m.failure(schemas.UnknownError, code, message)
+	failure := m.newFailure(schemas.UnknownError, code, message)
 	m.endAttempt(schemas.EventError, message).Error = failure
 	m.attemptFailed(failure, lease.Probe, false)
 }

@@ -29,7 +29,7 @@ func (m *machine) catchUp() {
 		m.deferUntil(item.NextRun)
 	case item.Ledger.Wait == schemas.WaitSignal && m.reached(item.Ledger.WaitUntil):
 		stage := m.stage()
-		m.businessError(m.failed(schemas.BusinessError, "wait_timeout",
+		m.businessError(m.recordFailure(schemas.BusinessError, "wait_timeout",
 			fmt.Sprintf("the event %q did not come within %s", stage.WaitFor, Span(stage.waitTimeout))))
 	}
 	m.checkDeadline()
@@ -78,7 +78,7 @@ func (m *machine) checkDeadline() {
 	inHand := item.State.Claimed() || item.Hold == schemas.HoldUnknown || item.State == schemas.Invalid
 	if m.process.expires && !inHand && !item.Ledger.Expired && !item.Ledger.Failing {
 		item.Ledger.Expired = true
-		failure := m.failed(schemas.BusinessError, "deadline_expired", "the deadline has passed")
+		failure := m.recordFailure(schemas.BusinessError, "deadline_expired", "the deadline has passed")
 		if stage := m.stage(); stage.RunsOn != "success" {
 			// The stage has not run yet, and it runs for a failing item too.
 			m.beginFailing(failure)

@@ -65,7 +65,7 @@ func (p *Process) Check(data schemas.Data) (schemas.Data, []FieldProblem) {
 	for _, name := range p.Key {
 		if field, _ := p.Field(name); !field.Required && blank(checked[name]) {
 			problems = append(problems, FieldProblem{name, name + " is required, as part of the key"})
-		} else if part, ok := keyPart(checked[name]); !blank(checked[name]) && (!ok || !plain(part, maxKeyBytes/len(p.Key))) {
+		} else if part, ok := scalarText(checked[name]); !blank(checked[name]) && (!ok || !plain(part, maxKeyBytes/len(p.Key))) {
 			problems = append(problems, FieldProblem{name, fmt.Sprintf(
 				"%s is part of the key, so it must be one line of at most %d bytes", name, maxKeyBytes/len(p.Key))})
 		}
@@ -130,7 +130,7 @@ func joinProblems(problems []FieldProblem) string {
 	return strings.Join(messages, "; ")
 }
 
-func keyPart(value any) (string, bool) {
+func scalarText(value any) (string, bool) {
 	switch value := value.(type) {
 	case string:
 		// A stray space in a spreadsheet must not make a second invoice.
@@ -143,7 +143,7 @@ func keyPart(value any) (string, bool) {
 
 // wholeNumber drops the zeros that exact arithmetic leaves after the point.
 func wholeNumber(value any) (json.Number, bool) {
-	text, _ := keyPart(value)
+	text, _ := scalarText(value)
 	digits, fraction, _ := strings.Cut(text, ".")
 	return json.Number(digits), integerPattern.MatchString(digits) && strings.Trim(fraction, "0") == ""
 }
@@ -153,7 +153,7 @@ func (p *Process) keyOf(data schemas.Data) (key, identity string) {
 	parts, escaped := make([]string, len(p.Key)), make([]string, len(p.Key))
 	for i, name := range p.Key {
 		field, declared := p.Field(name)
-		part, ok := keyPart(data[name])
+		part, ok := scalarText(data[name])
 		if _, fits := p.proper(field.Type, data[name]); !ok || part == "" || !plain(part, maxKeyBytes/len(p.Key)) || (declared && !fits) {
 			return "", ""
 		}

@@ -10,23 +10,23 @@ import (
 // MissingFile is the error code of an item that is invalid until a file is attached.
 const MissingFile = "missing_file"
 
-func (m *machine) failure(errorType schemas.ErrorType, code, message string) *schemas.Failure {
+func (m *machine) newFailure(errorType schemas.ErrorType, code, message string) *schemas.Failure {
 	code = shorten(m.process.scrub(code, m.item.Data), maxStatusBytes)
 	return &schemas.Failure{
 		Type: errorType, Code: code, Message: m.process.scrub(message, m.item.Data), Stage: m.item.Stage,
 	}
 }
 
-// failed records an error that the rules found, outside any attempt.
-func (m *machine) failed(errorType schemas.ErrorType, code, message string) *schemas.Failure {
-	failure := m.failure(errorType, code, message)
+// recordFailure records an error that the rules found, outside any attempt.
+func (m *machine) recordFailure(errorType schemas.ErrorType, code, message string) *schemas.Failure {
+	failure := m.newFailure(errorType, code, message)
 	m.observe(schemas.EventError, failure.Message).Error = failure
 	return failure
 }
 
 // expressionFailed does not retry, because the same data would fail again.
 func (m *machine) expressionFailed(err error) {
-	m.giveUp(m.failed(schemas.SystemError, "expression_failed", err.Error()))
+	m.giveUp(m.recordFailure(schemas.SystemError, "expression_failed", err.Error()))
 }
 
 // carry puts an error on the item, unless it is failing or being mended: the first cause is the one to keep.

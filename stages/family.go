@@ -54,7 +54,7 @@ func (m *machine) splitEnded() error {
 		return m.wrongState("split")
 	}
 	if failure := m.command.Failure; failure != nil {
-		m.businessError(m.failed(schemas.BusinessError, failure.Code, failure.Message))
+		m.businessError(m.recordFailure(schemas.BusinessError, failure.Code, failure.Message))
 		return nil
 	}
 	m.adopt(family.Split, len(family.Elements))
@@ -116,7 +116,7 @@ func (m *machine) count() {
 	stage := m.stage()
 	event := m.observe(schemas.EventJoined, fmt.Sprintf("%d done, %d failed, %d cancelled", c.Done, c.Failed, c.Cancelled))
 	if stage.Join == "all_succeeded" && c.Done < c.Total {
-		m.businessError(m.failed(schemas.BusinessError, "children_failed", "not all children succeeded"))
+		m.businessError(m.recordFailure(schemas.BusinessError, "children_failed", "not all children succeeded"))
 		return
 	}
 	family.Joining = ""

@@ -69,7 +69,7 @@ func (p *Process) searchText(item *schemas.Item) string {
 	text := item.Key
 	for _, field := range p.Fields {
 		if field.Display && !slices.Contains(p.Key, field.Name) {
-			part, _ := keyPart(item.Data[field.Name])
+			part, _ := scalarText(item.Data[field.Name])
 			text += "\n" + part
 		}
 	}
@@ -106,7 +106,7 @@ func (p *Process) rankPart(item *schemas.Item, term orderTerm) []byte {
 
 func (p *Process) sortableField(item *schemas.Item, name string) []byte {
 	field, declared := p.Field(name)
-	text, ok := keyPart(item.Data[name])
+	text, ok := scalarText(item.Data[name])
 	if !ok || text == "" {
 		return nil
 	}

@@ -23,7 +23,7 @@ func (m *machine) review(approved bool) error {
 		return nil
 	}
 	ledger.Approved = without(ledger.Approved, stage.Name)
-	failure := m.failure(schemas.BusinessError, "rejected", cmp.Or(note, "rejected in review"))
+	failure := m.newFailure(schemas.BusinessError, "rejected", cmp.Or(note, "rejected in review"))
 	m.record(schemas.EventRejected, note).Error = failure
 	m.businessError(failure)
 	return nil

@@ -258,7 +258,7 @@ func (m *machine) goOn(from *Stage) {
 	item.Ledger.Loops++
 	m.hops += from.index - target.index + 1
 	if item.Ledger.Loops > maxLoops || m.hops > maxHops {
-		m.giveUp(m.failed(schemas.SystemError, "loop_limit",
+		m.giveUp(m.recordFailure(schemas.SystemError, "loop_limit",
 			fmt.Sprintf("the item has gone back %d times, last from %s to %s", item.Ledger.Loops-1, from.Name, target.Name)))
 		return
 	}
@@ -289,7 +289,7 @@ func (m *machine) applyEffect(e effect) (map[string]schemas.Change, error) {
 // asField lets `set` put a time into a date field, a number into a text field, and 5.00 into an integer field.
 func (m *machine) asField(name string, value any) any {
 	field, _ := m.process.Field(name)
-	text, scalar := keyPart(value)
+	text, scalar := scalarText(value)
 	if at, err := time.Parse(time.RFC3339, text); err == nil && field.Type == schemas.Date {
 		return at.In(m.process.Calendar.zone).Format(time.DateOnly)
 	}

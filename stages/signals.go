@@ -26,7 +26,7 @@ func (m *machine) awaitSignal(stage *Stage) {
 	delete(ledger.Signals, stage.WaitFor)
 	before := m.item
 	if err := m.mergeData(data); err != nil {
-		m.businessError(m.failed(schemas.BusinessError, schemas.ErrBadData.Code, "the event's data does not fit: "+err.Error()))
+		m.businessError(m.recordFailure(schemas.BusinessError, schemas.ErrBadData.Code, "the event's data does not fit: "+err.Error()))
 		return
 	}
 	changes := differences(&before, &m.item)
