@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -108,4 +109,41 @@ func shownTime(t time.Time) any {
 		return nil
 	}
 	return string(schemas.At(t))
+}
+
+func (m *machine) applyEffect(e effect) (map[string]schemas.Change, error) {
+	if len(e.set) == 0 && e.status == nil {
+		return nil, nil
+	}
+	before := m.item
+	for _, assignment := range e.set {
+		value, err := assignment.value.Value(&m.item, m.now)
+		if err == nil {
+			err = m.mergeData(schemas.Data{assignment.field: m.asField(assignment.field, value)})
+		}
+		if err != nil {
+			m.item = before
+			return nil, fmt.Errorf("set %s: %w", assignment.field, err)
+		}
+	}
+	if e.status != nil {
+		m.item.Status = *e.status
+	}
+	return differences(&before, &m.item), nil
+}
+
+// asField lets `set` put a time into a date field, a number into a text field, and 5.00 into an integer field.
+func (m *machine) asField(name string, value any) any {
+	field, _ := m.process.Field(name)
+	text, scalar := scalarText(value)
+	if at, err := time.Parse(time.RFC3339, text); err == nil && field.Type == schemas.Date {
+		return at.In(m.process.Calendar.zone).Format(time.DateOnly)
+	}
+	if _, isText := value.(string); scalar && !isText && field.Type == schemas.Text {
+		return text
+	}
+	if number, isWhole := wholeNumber(value); isWhole && field.Type == schemas.Integer {
+		return number
+	}
+	return value
 }

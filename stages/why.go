@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/stagework/stagework/schemas"
 )
@@ -77,27 +76,4 @@ func (p *Process) whyWaiting(item *schemas.Item, stage *Stage) string {
 		why += ", of which " + plural(c.Invalid, "is", "are") + " invalid"
 	}
 	return why + "."
-}
-
-// Span spells a duration as a process file does: 3d, 1h30m, 45s.
-func Span(d time.Duration) string {
-	const day = 24 * time.Hour
-	if d >= 2*day && d%day == 0 {
-		return fmt.Sprintf("%dd", d/day)
-	}
-	text := d.String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
-}
-
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

@@ -1,0 +1,51 @@
+package stages
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/stagework/stagework/schemas"
+)
+
+const (
+	// StartWithin is how long an activity may wait for its worker before the claim is given back.
+	StartWithin  = 10 * time.Second
+	defaultLease = time.Minute
+	// plainActivityLimit bounds a plain activity whose stage has no timeout.
+	plainActivityLimit = time.Hour
+	requestLimit       = 5 * time.Minute
+)
+
+// longestAttempt is how long an attempt may take; 0 means as long as its bot keeps the lease.
+func (s *Stage) longestAttempt() time.Duration {
+	if s.Timeout == 0 {
+		return 0
+	}
+	return s.Timeout + s.grace
+}
+
+// LongestActivity is how long a plain activity may take. Its worker need not send heartbeats,
+// so without a grace of the stage's own a dead one is noticed at the timeout.
+func (s *Stage) LongestActivity() time.Duration {
+	if s.Lease == 0 && !s.graceGiven {
+		return cmp.Or(s.Timeout, plainActivityLimit)
+	}
+	return cmp.Or(s.longestAttempt(), plainActivityLimit)
+}
+
+// LongestRequest is how long an http stage waits for its answer.
+func (s *Stage) LongestRequest() time.Duration {
+	if s.graceGiven {
+		return s.longestAttempt()
+	}
+	return cmp.Or(s.Timeout, requestLimit)
+}
+
+// LeaseLength is how long the holder of a lease may be silent. It covers a plain activity whole,
+// because Temporal watches that worker for us.
+func (s *Stage) LeaseLength(lease schemas.Lease) time.Duration {
+	if lease.Activity != "" {
+		return s.LongestActivity() + 2*StartWithin
+	}
+	return cmp.Or(s.Lease, defaultLease)
+}
