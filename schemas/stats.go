@@ -1,0 +1,49 @@
+package schemas
+
+import "time"
+
+// Stats counts a process's items. States and each stage's States name every state.
+type Stats struct {
+	Process string        `json:"process"`
+	Total   int           `json:"total"`
+	States  map[State]int `json:"states"`
+	Stages  []StageStats  `json:"stages"`
+	Paused  bool          `json:"paused"`
+	// Holds counts held items by their hold, and Late the unfinished ones past their deadline.
+	Holds map[Hold]int `json:"holds"`
+	Late  int          `json:"late"`
+	// Retrying counts the deferred items that wait out a backoff.
+	Retrying int `json:"retrying"`
+	// AvgProcessingMS is the mean time that bots spent on a done or failed item.
+	AvgProcessingMS int64 `json:"avg_processing_ms"`
+	// OldestWaiting is the pending item that was added first.
+	OldestWaiting *Oldest `json:"oldest_waiting,omitempty"`
+	// Errors lists the commonest errors of failed items.
+	Errors []ErrorGroup `json:"errors"`
+}
+
+// StageStats counts the items at one stage.
+type StageStats struct {
+	Name   string        `json:"name"`
+	States map[State]int `json:"states"`
+	Paused bool          `json:"paused"`
+	// Bots counts the bots that are asking for this stage or working on it.
+	Bots int `json:"bots"`
+	// Why says in a sentence what holds the stage's unfinished items, or that they are moving.
+	Why string `json:"why,omitempty"`
+	// Stalled is set when items are ready and none can be handed out, for a pause or for lack of a bot.
+	Stalled bool `json:"stalled,omitempty"`
+}
+
+// Oldest identifies the item that has waited longest.
+type Oldest struct {
+	ID        string    `json:"id"`
+	Stage     string    `json:"stage"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// ErrorGroup counts the failed items that share an error.
+type ErrorGroup struct {
+	Failure
+	Count int `json:"count"`
+}
