@@ -10,7 +10,7 @@ const (
 	VerbDraft      Verb = "draft"      // make a draft from New
 	VerbAdmit      Verb = "admit"      // send a draft on its way
 	VerbTick       Verb = "tick"       // apply whatever is due
-	VerbClaim      Verb = "claim"      // grant Lease to a bot
+	VerbClaim      Verb = "claim"      // grant the item to Claim, or renew the lease that ClaimID has
 	VerbHeartbeat  Verb = "heartbeat"  // renew the lease
 	VerbCheckpoint Verb = "checkpoint" // save Checkpoint under the lease
 	VerbReport     Verb = "report"     // keep Report for the next tick to apply
@@ -42,7 +42,9 @@ type Command struct {
 	Checkpoint Checkpoint
 	Report     Report
 
-	File    File
+	File File
+	// Name depends on the verb. For VerbClaim it is the plain activity to run, if any; for VerbSignal
+	// the event; for VerbSplit the batch that was filled; and for VerbCount the brood that was counted.
 	Name    string
 	Data    Data
 	Failure *Failure

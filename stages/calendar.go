@@ -3,7 +3,7 @@ package stages
 import (
 	"strings"
 	"time"
-	_ "time/tzdata" // a process's zone must not depend on the machine
+	_ "time/tzdata" // the fallback for a machine that has no zone database
 
 	"github.com/stagework/stagework/schemas"
 )
