@@ -7,10 +7,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -30,7 +32,7 @@ type Options struct {
 	// Actor is the name that timelines show when the engine asks for no token.
 	Actor string
 	// Patience is how long a call is repeated while the engine is away or busy. A repeated call takes
-	// effect once. Uploads are not repeated, since their reader is spent.
+	// effect once. An import is not repeated, and neither is an attachment whose reader cannot seek.
 	Patience   time.Duration
 	HTTPClient *http.Client
 }
@@ -60,13 +62,6 @@ func (c *Client) URL() string { return c.options.URL }
 
 // Token is the token that the client sends, or "".
 func (c *Client) Token() string { return c.options.Token }
-
-type idempotencyKey struct{}
-
-// WithIdempotencyKey makes the next call with this context safe to repeat from another run of the program.
-func WithIdempotencyKey(ctx context.Context, key string) context.Context {
-	return context.WithValue(ctx, idempotencyKey{}, key)
-}
 
 // call is one request. It has a body to send as JSON, or an upload, or neither.
 type call struct {
@@ -121,14 +116,15 @@ func (c *Client) repeat(ctx context.Context, request call, read func(io.Reader) 
 		}
 		body, request.contentType = text.Bytes(), "application/json"
 	}
-	key, _ := ctx.Value(idempotencyKey{}).(string)
-	if key == "" && c.options.Patience > 0 && request.method != http.MethodGet && request.upload == nil {
+	key := ""
+	if c.options.Patience > 0 && request.method != http.MethodGet && request.upload == nil {
 		key = rand.Text()
 	}
+	content, repeatable := rewinder(cmp.Or[io.Reader](request.upload, bytes.NewReader(body)))
 	giveUp := time.Now().Add(c.options.Patience)
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		err := c.send(ctx, request, cmp.Or[io.Reader](request.upload, bytes.NewReader(body)), key, read)
-		if !Temporary(err) || request.upload != nil || time.Now().After(giveUp) {
+		err := c.send(ctx, request, content(), key, read)
+		if !Temporary(err) || !repeatable || time.Now().After(giveUp) {
 			return err
 		}
 		select {
@@ -140,6 +136,7 @@ func (c *Client) repeat(ctx context.Context, request call, read func(io.Reader) 
 }
 
 // Temporary reports whether the same call may succeed later: the engine is away, or busy.
+// A certificate that is refused is not temporary.
 func Temporary(err error) bool {
 	return errors.Is(err, schemas.ErrUnavailable) || errors.Is(err, schemas.ErrBusy)
 }
@@ -162,7 +159,9 @@ func (c *Client) send(ctx context.Context, request call, body io.Reader, key str
 		sent.Header.Set("Authorization", "Bearer "+c.options.Token)
 	}
 	response, err := c.options.HTTPClient.Do(sent)
-	if err != nil {
+	if unreadable := new(uploadError); errors.As(err, &unreadable) {
+		return unreadable
+	} else if err != nil {
 		return c.unreachable(ctx, errors.Unwrap(err))
 	}
 	defer func() { _ = response.Body.Close() }()
@@ -183,5 +182,17 @@ func (c *Client) unreachable(ctx context.Context, cause error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if tlsRefused(cause) {
+		return fmt.Errorf("no secure connection to %s: %w", c.options.URL, cause)
+	}
 	return schemas.ErrUnavailable.Withf("no engine answers at %s (%v); start one with `stagework serve`, or set STAGEWORK_URL", c.options.URL, cause)
+}
+
+// tlsRefused reports whether either side refuses the other's certificate, or the server has none. Waiting mends neither.
+func tlsRefused(err error) bool {
+	// crypto/tls exports no type for the other side's alerts.
+	if alert := new(net.OpError); errors.As(err, &alert) && alert.Op == "remote error" {
+		return strings.Contains(alert.Err.Error(), "certificate")
+	}
+	return errors.As(err, new(*tls.CertificateVerificationError)) || errors.Is(err, http.ErrSchemeMismatch)
 }

@@ -16,8 +16,8 @@ var pastTense = map[schemas.Action]string{
 	schemas.ActionResolve: "resolved",
 }
 
-// Actions lists what an operator may do to an item in its present state.
-func Actions(item *schemas.Item) []schemas.Action {
+// allowedActions lists what an operator may do to an item in its present state.
+func allowedActions(item *schemas.Item) []schemas.Action {
 	const edit, cancel, remove = schemas.ActionEdit, schemas.ActionCancel, schemas.ActionDelete
 	switch {
 	case item.State == schemas.Invalid:
@@ -45,14 +45,18 @@ func Allow(item *schemas.Item, action schemas.Action) error {
 	if pastTense[action] == "" {
 		return schemas.ErrBadRequest.Withf("there is no action %q", action)
 	}
-	if !slices.Contains(Actions(item), action) {
+	if !slices.Contains(allowedActions(item), action) {
 		return wrongState(item, pastTense[action])
 	}
 	if action == schemas.ActionDelete && item.Ledger.Family.Cancelling {
 		return schemas.ErrBusy.Withf("the item's children are still being cancelled; try again shortly")
 	}
 	if action == schemas.ActionDuplicate && item.Ledger.Garbled {
-		return schemas.ErrWrongState.Withf("the item's values may stand in the wrong columns; edit it first")
+		problem := "the item never got into the queue"
+		if item.Error != nil {
+			problem += " (" + item.Error.Message + ")"
+		}
+		return schemas.ErrWrongState.Withf("%s; edit its data first", problem)
 	}
 	return nil
 }
@@ -65,15 +69,20 @@ func wrongState(item *schemas.Item, verb string) error {
 		state += " (" + string(item.Hold) + ")"
 	}
 	var allowed []string
-	for _, action := range Actions(item) {
+	for _, action := range allowedActions(item) {
 		allowed = append(allowed, string(action))
 	}
 	return schemas.ErrWrongState.Withf("an item that is %s cannot be %s; it allows: %s", state, verb, cmp.Or(strings.Join(allowed, ", "), "nothing"))
 }
 
-func (m *machine) act(action schemas.Action) error {
+func (m *machine) act(action schemas.Action, found *schemas.Item) error {
 	if err := Allow(&m.item, action); err != nil {
 		return err
+	}
+	decides := action == schemas.ActionApprove || action == schemas.ActionReject || action == schemas.ActionResolve
+	if decides && m.movedSince(found) {
+		// Nobody can have seen this hold, so the decision was meant for another.
+		return schemas.ErrWrongState.Withf("the item has only now been held at %s; look at it again before you decide", m.item.Stage)
 	}
 	note := m.command.Options.Note
 	switch action {

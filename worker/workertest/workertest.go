@@ -9,6 +9,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"os"
+	"reflect"
 	"testing"
 
 	"github.com/stagework/stagework/schemas"
@@ -50,7 +52,7 @@ func WithChildren(children ...schemas.Item) Option {
 	return func(s *setup) { s.brood = append(s.brood, children...) }
 }
 
-// WithError makes the item carry an earlier stage's error, for a stage of [WithProcess] that runs on errors.
+// WithError makes the item carry an earlier stage's error. The stage of [WithProcess] must then run on errors.
 func WithError(failure schemas.Failure) Option {
 	return func(s *setup) { s.failure = &failure }
 }
@@ -84,8 +86,10 @@ func attempt[T any](s *setup, handle func(context.Context, *worker.Task[T]) erro
 		return nil, err
 	}
 	record.Brood = s.brood
+	// The stack of a handler's panic is the one thing that the result does not show.
+	panics := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 	w, err := worker.New(worker.Options{
-		URL: memory.URL, HTTPClient: engine.Client(), Name: "workertest", RESTOnly: true, Drain: true, Logger: slog.New(slog.DiscardHandler),
+		URL: memory.URL, HTTPClient: engine.Client(), Name: "workertest", RESTOnly: true, Drain: true, Logger: panics,
 	})
 	if err != nil {
 		return nil, err
@@ -107,6 +111,12 @@ func convert(value, into any) error {
 		return json.Unmarshal([]byte(text), into)
 	case []byte:
 		return json.Unmarshal(text, into)
+	}
+	if value != nil {
+		// A type such as big.Int spells itself only through a pointer.
+		pointer := reflect.New(reflect.TypeOf(value))
+		pointer.Elem().Set(reflect.ValueOf(value))
+		value = pointer.Interface()
 	}
 	text, err := json.Marshal(value)
 	if err != nil {

@@ -1,0 +1,120 @@
+package stages
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/stagework/stagework/schemas"
+)
+
+var (
+	integerPattern = regexp.MustCompile(`^-?(0|[1-9]\d*)$`)
+	decimalPattern = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d{1,2})?$`)
+
+	typeExamples = map[schemas.FieldType]string{
+		schemas.Text: "text", schemas.FileName: "the name of a file", schemas.Integer: "a whole number",
+		schemas.Decimal: "a number like 879.60", schemas.Boolean: "true or false",
+		schemas.Date: "a date like 2027-04-03", schemas.DateTime: "a time like 2027-04-03T10:00:00Z",
+	}
+)
+
+// FieldProblem is one way in which data breaks its fields' rules.
+type FieldProblem struct{ Field, Message string }
+
+// Check returns data with each declared field in its proper form, and what breaks the rules.
+// A value that breaks one is kept as it is.
+func (p *Process) Check(data schemas.Data) (schemas.Data, []FieldProblem) {
+	checked, copied := data, false
+	var problems []FieldProblem
+	for _, field := range p.Fields {
+		value, present := data[field.Name]
+		proper, ok := p.proper(field.Type, value)
+		switch {
+		case !ok:
+			problems = append(problems, FieldProblem{field.Name, wrongType(field, value)})
+			continue
+		case field.Required && blank(proper):
+			problems = append(problems, FieldProblem{field.Name, field.Name + " is required"})
+		}
+		if present && field.Type != schemas.JSON && proper != value {
+			if !copied {
+				checked, copied = maps.Clone(data), true
+			}
+			if checked[field.Name] = proper; proper == nil {
+				delete(checked, field.Name)
+			}
+		}
+	}
+	for _, name := range p.Key {
+		if field, _ := p.Field(name); !field.Required && blank(checked[name]) {
+			problems = append(problems, FieldProblem{name, name + " is required, as part of the key"})
+		} else if part, ok := scalarText(checked[name]); !blank(checked[name]) && (!ok || !plain(part, maxKeyBytes/len(p.Key))) {
+			problems = append(problems, FieldProblem{name, fmt.Sprintf(
+				"%s is part of the key, so it must be one line of at most %d bytes", name, maxKeyBytes/len(p.Key))})
+		}
+	}
+	return checked, problems
+}
+
+// proper converts a value to a type's one form. It accepts text that spells the type in that form.
+func (p *Process) proper(fieldType schemas.FieldType, value any) (any, bool) {
+	text, isText := value.(string)
+	switch {
+	case value == nil || fieldType == schemas.JSON:
+		return value, true
+	case fieldType == schemas.Text || fieldType == schemas.FileName:
+		return value, isText
+	case blank(value):
+		return nil, true
+	}
+	text = strings.TrimSpace(text)
+	if digits, ok := value.(json.Number); ok {
+		text = string(digits)
+	}
+	switch fieldType {
+	case schemas.Integer:
+		return json.Number(text), integerPattern.MatchString(text)
+	case schemas.Decimal:
+		return json.Number(text), decimalPattern.MatchString(text)
+	case schemas.Boolean:
+		truth := value == true || strings.EqualFold(text, "true")
+		return truth, truth || value == false || strings.EqualFold(text, "false")
+	case schemas.Date:
+		if _, err := time.Parse(time.DateOnly, text); err == nil {
+			return text, true
+		}
+		// A Go bot's time.Time spells a date as midnight.
+		at, err := time.Parse(time.RFC3339, text)
+		return at.Format(time.DateOnly), err == nil && at.Format(time.TimeOnly) == "00:00:00"
+	}
+	at, err := p.Calendar.ParseTime(text)
+	return at.Format(time.RFC3339Nano), err == nil
+}
+
+func wrongType(field schemas.Field, value any) string {
+	message := field.Name + " must be " + typeExamples[field.Type]
+	if field.Secret {
+		return message
+	}
+	shown, _ := json.Marshal(value)
+	return message + ", not " + shorten(string(shown), 60)
+}
+
+func joinProblems(problems []FieldProblem) string {
+	messages := make([]string, len(problems))
+	for i, problem := range problems {
+		messages[i] = problem.Message
+	}
+	return strings.Join(messages, "; ")
+}
+
+// wholeNumber drops the zeros that exact arithmetic leaves after the point.
+func wholeNumber(value any) (json.Number, bool) {
+	text, _ := scalarText(value)
+	digits, fraction, _ := strings.Cut(text, ".")
+	return json.Number(digits), integerPattern.MatchString(digits) && strings.Trim(fraction, "0") == ""
+}
