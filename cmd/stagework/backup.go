@@ -23,13 +23,15 @@ stagework backup monday.zip --data stagework-data`, func(ctx context.Context, db
 		}
 		defer func() { _ = files.Close() }()
 		var summary backup.Summary
-		if err := writeWhole(args[0], func(to io.Writer) (err error) {
+		err = writeWhole(args[0], func(to io.Writer) (err error) {
 			summary, err = backup.Write(ctx, db.Store, files, to)
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
-		if remark("Wrote %s, with %s.", args[0], plural(summary.Files, "attachment")); summary.Missing > 0 {
+		remark("Wrote %s, with %s.", args[0], plural(summary.Files, "attachment"))
+		if summary.Missing > 0 {
 			remark("It lacks %s, deleted while it was being written.", plural(summary.Missing, "attachment"))
 		}
 		return nil

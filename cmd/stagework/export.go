@@ -1,17 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stagework/stagework/client"
 	"github.com/stagework/stagework/internal/tabular"
-	"github.com/stagework/stagework/schemas"
 )
 
 // formatFor takes the format from a file's extension, unless one is given.
@@ -76,33 +72,5 @@ func sampleCommand() *cobra.Command {
 			return out.write(r, func(format string, to io.Writer) error { return r.Sample(ctx, args[0], format, to) })
 		})
 	out.add(command)
-	return command
-}
-
-func attachCommand() *cobra.Command {
-	return clientCommand("attach ID FILE...", cobra.MinimumNArgs(2), "Attach files to an item\n\nstagework attach $ID scan.pdf",
-		func(ctx context.Context, r remote, args []string) error {
-			var item schemas.Item
-			for _, path := range args[1:] {
-				file, err := os.Open(path)
-				if err != nil {
-					return err
-				}
-				item, err = r.Attach(ctx, args[0], filepath.Base(path), "", file)
-				if _ = file.Close(); err != nil {
-					return err
-				}
-			}
-			return r.printOutcome(item, nil)
-		})
-}
-
-func downloadCommand() *cobra.Command {
-	var out string
-	command := clientCommand("download ID NAME", cobra.ExactArgs(2), "Save one of an item's files\n\nstagework download $ID scan.pdf",
-		func(ctx context.Context, r remote, args []string) error {
-			return writeWhole(cmp.Or(out, filepath.Base(args[1])), func(to io.Writer) error { return r.Download(ctx, args[0], args[1], to) })
-		})
-	command.Flags().StringVar(&out, "out", "", "where to save it (default: under its name); - is standard output")
 	return command
 }

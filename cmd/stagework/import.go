@@ -105,7 +105,7 @@ func (f *importFlags) send(ctx context.Context, api *client.Client, name string,
 // showReading counts the rows that the engine has read, which are drafts until the last.
 func showReading(ctx context.Context, api *client.Client, process string, sent func() bool) {
 	var bar *progressbar.ProgressBar
-	for interactive() && pause(ctx, 300*time.Millisecond) {
+	for interactive() && sleep(ctx, 300*time.Millisecond) {
 		if stats, err := api.Stats(ctx, process); err == nil && sent() {
 			if bar == nil {
 				bar = newBar("Reading rows", -1, false)
@@ -115,15 +115,6 @@ func showReading(ctx context.Context, api *client.Client, process string, sent f
 	}
 	if bar != nil {
 		_ = bar.Finish()
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 

@@ -2,11 +2,9 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -111,22 +109,4 @@ func newBar(what string, total int64, bytes bool) *progressbar.ProgressBar {
 		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(interactive()), progressbar.OptionSetDescription(what),
 		progressbar.OptionShowBytes(bytes), progressbar.OptionShowCount(), progressbar.OptionSetWidth(30),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
-}
-
-// writeWhole writes a file that appears only once it is complete. The path "-" is standard output.
-func writeWhole(path string, write func(io.Writer) error) error {
-	if path == "-" {
-		return write(os.Stdout)
-	}
-	partial, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	defer func() { _ = os.Remove(partial.Name()) }()
-	bar := newBar("Writing "+filepath.Base(path), -1, true)
-	defer func() { _ = bar.Finish() }()
-	if err := errors.Join(write(io.MultiWriter(partial, bar)), partial.Sync(), partial.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), path)
 }

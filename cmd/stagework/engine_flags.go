@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/stagework/stagework/internal/node"
+	"github.com/stagework/stagework/schemas"
+)
+
+const defaultListen = "127.0.0.1:8700"
+
+type storageFlags struct {
+	node.Storage
+	keyFile string
+}
+
+func (f *storageFlags) add(flags *pflag.FlagSet, folder string) {
+	flags.StringVar(&f.Folder, "data", folder, "the data folder")
+	flags.StringVar(&f.DB, "db", "", "a postgres:// URL, to use instead of SQLite in the data folder")
+	flags.StringVar(&f.Files, "files", "", "a folder or s3://BUCKET for attachments (default: in the data folder)")
+	flags.StringVar(&f.keyFile, "encryption-key-file", "", "a file with the encryption key; or set STAGEWORK_ENCRYPTION_KEY")
+}
+
+// storage reads the key, which has no flag of its own because others can see a command line.
+func (f *storageFlags) storage() (node.Storage, error) {
+	if f.Key = os.Getenv("STAGEWORK_ENCRYPTION_KEY"); f.keyFile == "" {
+		return f.Storage, nil
+	}
+	key, err := os.ReadFile(f.keyFile)
+	f.Key = string(key)
+	return f.Storage, err
+}
+
+type logFlags struct{ level, format string }
+
+func (f *logFlags) add(flags *pflag.FlagSet) {
+	flags.StringVar(&f.level, "log-level", "info", "debug, info, warn or error")
+	flags.StringVar(&f.format, "log-format", "text", "text or json")
+}
+
+func (f *logFlags) logger() (*slog.Logger, error) {
+	var level slog.Level
+	if level.UnmarshalText([]byte(f.level)) != nil || (f.format != "text" && f.format != "json") {
+		return nil, wrongCall("--log-level is debug, info, warn or error, and --log-format is text or json")
+	}
+	options := &slog.HandlerOptions{Level: level}
+	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
+	if f.format == "json" {
+		handler = slog.NewJSONHandler(os.Stderr, options)
+	}
+	slog.SetDefault(slog.New(handler))
+	return slog.Default(), nil
+}
+
+// engineFlags are the flags of every command that starts an engine.
+type engineFlags struct {
+	config    node.Config
+	storage   storageFlags
+	log       logFlags
+	retention string
+}
+
+func addEngineFlags(command *cobra.Command, folder, listen string) *engineFlags {
+	f, flags := &engineFlags{}, command.Flags()
+	c := &f.config
+	flags.SortFlags = false
+	f.storage.add(flags, folder)
+	flags.StringVar(&c.Listen, "listen", listen, "the address of the console and the API; port 0 picks a free one")
+	flags.BoolVar(&c.Auth, "auth", false, "ask for tokens, as is always done beyond loopback")
+	flags.StringSliceVar(&c.Hosts, "allow-host", nil, "a host name under which the engine is reached")
+	flags.StringVar(&c.CertFile, "tls-cert", "", "a certificate file, to serve with TLS")
+	flags.StringVar(&c.KeyFile, "tls-key", "", "that certificate's key file")
+	flags.StringVar(&c.Temporal.Address, "temporal", "", "HOST:PORT of a Temporal cluster, to use instead of the embedded one")
+	flags.StringVar(&c.Temporal.Namespace, "temporal-namespace", "default", "the Temporal namespace")
+	flags.BoolVar(&c.Temporal.TLS, "temporal-tls", false, "reach the cluster by TLS, as is always done with a certificate or an API key")
+	flags.StringVar(&c.Temporal.CAFile, "temporal-ca", "", "a file with the authority of the cluster's certificate")
+	flags.StringVar(&c.Temporal.CertFile, "temporal-cert", "", "a client certificate file, for mTLS")
+	flags.StringVar(&c.Temporal.KeyFile, "temporal-key", "", "that certificate's key file")
+	flags.StringVar(&c.Temporal.Token, "temporal-api-key", "", "an API key for Temporal Cloud")
+	flags.StringVar(&c.TemporalListen, "temporal-listen", "", "the embedded Temporal's address (default: port 7233 beside port 8700, else a free one)")
+	flags.StringVar(&c.UIListen, "temporal-ui-listen", "", "its UI's address (default: port 8233 beside port 8700, else a free one)")
+	flags.StringVar(&c.UIURL, "temporal-ui-url", "", "where browsers reach the Temporal UI, for links")
+	flags.StringVar(&f.retention, "temporal-retention", "3d", "how long the embedded Temporal keeps the history of a finished item")
+	flags.DurationVar(&c.Grace, "stop-grace", 30*time.Second, "how long running commands may go on when the engine stops")
+	f.log.add(flags)
+	return f
+}
+
+// with runs an engine for as long as use lasts.
+func (f *engineFlags) with(ctx context.Context, processes []node.ProcessFile, use func(*node.Node) error) (err error) {
+	c := f.config
+	if c.Retention, err = schemas.ParseDuration(f.retention); err != nil {
+		return wrongCall("--temporal-retention: %w", err)
+	}
+	if c.Log, err = f.log.logger(); err != nil {
+		return err
+	}
+	if c.Storage, err = f.storage.storage(); err != nil {
+		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(node.GCPercent)
+	}
+	c.Processes, c.Version = processes, currentVersion()
+	n, err := node.Start(ctx, c)
+	if err != nil {
+		return err
+	}
+	err = use(n)
+	if stopErr := n.Stop(); stopErr != nil {
+		return errors.Join(err, fmt.Errorf("stop the engine: %w", stopErr))
+	}
+	return err
+}

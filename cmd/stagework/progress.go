@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stagework/stagework/client"
+	"github.com/stagework/stagework/schemas"
+)
+
+// follow shows the progress of a file's items, the existing ones of its duplicates too, for as long as goOn says,
+// or until the program is stopped.
+func follow(ctx context.Context, api *client.Client, process, id string, goOn func(schemas.ImportProgress) (bool, error)) (schemas.ImportProgress, error) {
+	bar, lastLine := newBar("Working", 1, false), time.Now()
+	defer func() { _ = bar.Clear() }()
+	for more := true; ; {
+		began := time.Now()
+		progress, err := api.ImportProgress(context.WithoutCancel(ctx), process, id)
+		for state, n := range progress.Existing {
+			progress.States[state], progress.Total = progress.States[state]+n, progress.Total+n
+		}
+		if !more || ctx.Err() != nil || (err != nil && !client.Temporary(err)) {
+			return progress, err
+		}
+		if err == nil {
+			bar.ChangeMax(max(progress.Total, 1))
+			bar.Describe(countsText(progress.States))
+			_ = bar.Set(progress.Total - progress.Unfinished())
+			if !interactive() && time.Since(lastLine) > 5*time.Second {
+				remark("%d/%d: %s", progress.Total-progress.Unfinished(), progress.Total, countsText(progress.States))
+				lastLine = time.Now()
+			}
+			if more, err = goOn(progress); err != nil && ctx.Err() == nil {
+				return progress, err
+			}
+		}
+		// Counting reads every item of the import, so a large one is asked about less often.
+		sleep(ctx, max(150*time.Millisecond, 10*time.Since(began)))
+	}
+}
+
+// summarise prints the count of each outcome, with the first items that did not end well.
+func summarise(ctx context.Context, api *client.Client, process string, progress schemas.ImportProgress) error {
+	const examples = 3
+	var rows table
+	for _, state := range append([]schemas.State{schemas.Done}, slices.DeleteFunc(schemas.States(), func(s schemas.State) bool { return s == schemas.Done })...) {
+		if progress.States[state] == 0 {
+			continue
+		}
+		if rows.add(" ", state, progress.States[state], ""); state == schemas.Done {
+			continue
+		}
+		page, err := api.List(ctx, process, schemas.Filter{InFile: progress.ID, State: schemas.List{string(state)}}, examples, "")
+		if err != nil {
+			return err
+		}
+		for i, item := range page.Items {
+			if i > 0 {
+				rows.add("", "", "", "")
+			}
+			rows[len(rows)-1][3] = fmt.Sprintf("line %d%s: %s", item.Line, strings.TrimSuffix(", "+item.Key, ", "), clip(noteOf(item), 160))
+		}
+	}
+	say("%s of %s:", plural(progress.Total, "item"), process)
+	rows.print()
+	return nil
+}
+
+func exitFor(progress schemas.ImportProgress) error {
+	switch {
+	case progress.Unfinished() > 0:
+		return exit{code: exitUnfinished}
+	case progress.States[schemas.Failed]+progress.States[schemas.Invalid] > 0:
+		return exit{code: exitSomeFailed}
+	}
+	return nil
+}
+
+// sleep reports whether the context has lasted.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
