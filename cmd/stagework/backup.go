@@ -62,7 +62,7 @@ stagework restore monday.zip --db postgres://stagework@db/stagework`, func(ctx c
 		}
 		defer func() { _ = files.Close() }()
 		summary, err := backup.Restore(ctx, db.Store, files, &archive.Reader, func(r store.Reader) error {
-			_, err := db.storage.Unlock(ctx, db.Store, r)
+			_, err := db.storage.LoadKey(ctx, db.Store, r)
 			return err
 		})
 		if err != nil {

@@ -51,9 +51,12 @@ func Write(ctx context.Context, s *store.Store, files *blobs.Store, to io.Writer
 				return summary, errors.Join(fmt.Errorf("%w; give --data and --files as the engine has them", err), usedErr)
 			}
 			summary.Missing++
-		} else if summary.Files++; err != nil {
+			continue
+		}
+		if err != nil {
 			return summary, err
 		}
+		summary.Files++
 	}
 	return summary, archive.Close()
 }
@@ -71,11 +74,13 @@ func writeFile(ctx context.Context, archive *zip.Writer, files *blobs.Store, id 
 	return err
 }
 
-// Restore fills an empty database, all or nothing. Work may have been done since the backup, so it
-// ends the open claims as unknown and pauses the stages that are not repeatable.
+// Restore fills an empty database. Work may have been done since the backup, so it ends the open
+// claims as unknown and pauses the stages that are not repeatable.
 //
-// unlock is called once the rows are there, to give the store its key.
-func Restore(ctx context.Context, s *store.Store, files *blobs.Store, archive *zip.Reader, unlock func(store.Reader) error) (summary Summary, err error) {
+// The rows go in all or not at all. The files go first, and stay if the rows fail; a second try overwrites them.
+//
+// loadKey is called once the rows are there, to give the store its key.
+func Restore(ctx context.Context, s *store.Store, files *blobs.Store, archive *zip.Reader, loadKey func(store.Reader) error) (summary Summary, err error) {
 	if empty, err := s.Empty(ctx); err != nil || !empty {
 		return summary, errors.Join(err, errors.New("a restore needs an empty data folder or database, and this one is in use"))
 	}
@@ -94,7 +99,7 @@ func Restore(ctx context.Context, s *store.Store, files *blobs.Store, archive *z
 	}
 	stepper := steps.New(s)
 	err = s.Load(ctx, database, func(tx *store.Tx) error {
-		if err := errors.Join(unlock(tx.Reader), tx.ForgetTemporal(ctx)); err != nil {
+		if err := errors.Join(loadKey(tx.Reader), tx.ForgetTemporal(ctx)); err != nil {
 			return err
 		}
 		w := stepper.Within(tx)
@@ -162,9 +167,10 @@ func pauseUnrepeatable(ctx context.Context, w *steps.Work, summary *Summary) err
 			if err == nil {
 				err = w.Pause(ctx, latest, gate, "restore", reason, false)
 			}
-			if summary.Paused = append(summary.Paused, name+"/"+stage); err != nil {
+			if err != nil {
 				return err
 			}
+			summary.Paused = append(summary.Paused, name+"/"+stage)
 		}
 	}
 	return nil

@@ -148,7 +148,7 @@ func (n *Node) openStorage(ctx context.Context, seat *Seat) (engine.Config, erro
 	if err := n.config.createDataKey(ctx, settings.Store); err != nil {
 		return settings, err
 	}
-	dataKey, err := n.config.Unlock(ctx, settings.Store, settings.Store.Reader)
+	dataKey, err := n.config.LoadKey(ctx, settings.Store, settings.Store.Reader)
 	if settings.CanEncrypt = dataKey != nil; err == nil {
 		settings.Blobs, err = n.config.OpenFiles(ctx, dataKey)
 	}
@@ -183,6 +183,7 @@ func (n *Node) serveHTTP(ports *ports) error {
 
 // Client calls the engine from inside this process, as an admin. The actor counts only where no token is needed.
 func (n *Node) Client(actor string) (*client.Client, error) {
+	// A space is sent as no token, whereas "" would make the client read STAGEWORK_TOKEN, which may be another engine's.
 	options := client.Options{URL: insideURL, Token: " ", Actor: actor, HTTPClient: n.inside, Patience: time.Minute}
 	if n.Auth {
 		options.Token = n.ownToken

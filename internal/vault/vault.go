@@ -26,8 +26,8 @@ const (
 	streamMark = "1"
 )
 
-// ErrWrongKey means that the data was encrypted under another key.
-var ErrWrongKey = errors.New("the encryption key is not the one that this data was encrypted with")
+// errWrongKey means that the data was encrypted under another key.
+var errWrongKey = errors.New("the encryption key is not the one that this data was encrypted with")
 
 // Vault holds a key.
 type Vault struct{ key []byte }
@@ -72,11 +72,11 @@ func (v *Vault) Seal(plain []byte) []byte {
 // Open is the reverse of Seal.
 func (v *Vault) Open(sealed []byte) ([]byte, error) {
 	if len(sealed) < saltBytes {
-		return nil, ErrWrongKey
+		return nil, errWrongKey
 	}
 	plain, err := v.gcm(sealed[:saltBytes]).Open(nil, nil, sealed[saltBytes:], nil)
 	if err != nil {
-		return nil, ErrWrongKey
+		return nil, errWrongKey
 	}
 	return plain, nil
 }

@@ -18,10 +18,10 @@ func TestAValueOpensOnlyWholeAndWithItsKey(t *testing.T) {
 	require.NotEqual(t, sealed, v.Seal(plain))
 
 	_, err := newVault().Open(sealed)
-	require.ErrorIs(t, err, ErrWrongKey)
+	require.ErrorIs(t, err, errWrongKey)
 	for length := range sealed {
 		_, err = v.Open(sealed[:length])
-		require.ErrorIs(t, err, ErrWrongKey)
+		require.ErrorIs(t, err, errWrongKey)
 	}
 }
 
@@ -31,7 +31,7 @@ func TestRotatingTheOperatorsKeyKeepsTheDataKey(t *testing.T) {
 	sealed, rewrapped := data.Seal([]byte("iban")), current.Wrap(data)
 	require.Equal(t, "iban", string(must(must(current.Unwrap(rewrapped)).Open(sealed))))
 	_, err := old.Unwrap(rewrapped)
-	require.ErrorIs(t, err, ErrWrongKey)
+	require.ErrorIs(t, err, errWrongKey)
 }
 
 func TestAStreamOpensOnlyWholeAndUnderItsName(t *testing.T) {
