@@ -1,6 +1,7 @@
 // Package tabular reads and writes CSV, TSV, Excel, JSON and JSON Lines as streams of rows.
 //
-// It changes no value and guesses at none: what a file leaves open is settled by a setting or refused.
+// It infers the header row, the delimiter and each column's form of numbers and dates from the file.
+// A form that the file leaves open is settled by a setting or refused.
 package tabular
 
 import (
