@@ -75,23 +75,10 @@ func backlogRoutes(e *engine.Engine) []route {
 				return e.ImportProgress(r.ctx, r.Param("process"), r.Param("id"))
 			}),
 		newRoute("export", "GET /v1/processes/{process}/export", access.Watch, "Export items, or their events", func(c *gin.Context) error {
-			events, flagErr := web.Flag(c.Request.URL.Query(), "events")
-			prepare := e.Export
-			if events {
-				prepare = e.ExportEvents
-			}
-			export, err := prepare(c.Request.Context(), c.Param("process"), schemas.ParseFilter(c.Request.URL.Query()), c.Query("format"))
-			if err = cmp.Or(flagErr, err); err != nil {
-				return err
-			}
-			return web.SendExport(c.Writer, c.Request, export)
+			return web.SendExport(c.Writer, c.Request, e, c.Param("process"))
 		}).withQuery(schemas.FilterNames()...).withQuery("format", "events").withMedia("", anyFile),
 		newRoute("getSample", "GET /v1/processes/{process}/sample", access.Read, "Download a file to fill in", func(c *gin.Context) error {
-			sample, err := e.Sample(c.Request.Context(), c.Param("process"), c.Query("format"))
-			if err != nil {
-				return err
-			}
-			return web.SendExport(c.Writer, c.Request, sample)
+			return web.SendSample(c.Writer, c.Request, e, c.Param("process"))
 		}).withQuery("format").withMedia("", anyFile),
 	}
 }

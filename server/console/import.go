@@ -80,9 +80,5 @@ func showImportProgress(v *visit) error {
 }
 
 func sendSample(v *visit) error {
-	sample, err := v.engine.Sample(v.ctx(), v.Param("process"), v.Query("format"))
-	if err != nil {
-		return err
-	}
-	return web.SendExport(v.Writer, v.Request, sample)
+	return web.SendSample(v.Writer, v.Request.WithContext(v.ctx()), v.engine, v.Param("process"))
 }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"net/url"
@@ -101,14 +100,5 @@ func chipsOf(filter url.Values) (chips []chip) {
 }
 
 func sendExport(v *visit) error {
-	query, prepare := v.Request.URL.Query(), v.engine.Export
-	events, flagErr := web.Flag(query, "events")
-	if events {
-		prepare = v.engine.ExportEvents
-	}
-	export, err := prepare(v.ctx(), v.Param("process"), schemas.ParseFilter(query), query.Get("format"))
-	if err = cmp.Or(flagErr, err); err != nil {
-		return err
-	}
-	return web.SendExport(v.Writer, v.Request, export)
+	return web.SendExport(v.Writer, v.Request.WithContext(v.ctx()), v.engine, v.Param("process"))
 }

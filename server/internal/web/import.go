@@ -4,84 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"log/slog"
-	"mime"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/stagework/stagework/internal/engine"
 	"github.com/stagework/stagework/schemas"
 )
-
-// download makes a browser save what follows, and never show it in our origin.
-func download(w http.ResponseWriter, name, contentType string) {
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
-}
-
-type watchedWriter struct {
-	io.Writer
-	began bool
-}
-
-func (w *watchedWriter) Write(p []byte) (int, error) {
-	w.began = true
-	return w.Writer.Write(p)
-}
-
-// stream returns an error that came before the first byte. A later one cuts the connection,
-// so that the caller cannot take half a file for a whole one.
-func stream(w http.ResponseWriter, r *http.Request, write func(io.Writer) error) error {
-	out := &watchedWriter{Writer: w}
-	err := write(out)
-	if err != nil && out.began {
-		if r.Context().Err() == nil {
-			slog.Warn("a download broke off", "path", r.URL.Path, "error", err)
-		}
-		panic(http.ErrAbortHandler)
-	}
-	if err != nil {
-		w.Header().Del("Content-Disposition")
-		w.Header().Del("Content-Length")
-	}
-	return err
-}
-
-// SendExport streams an export.
-func SendExport(w http.ResponseWriter, r *http.Request, export engine.Export) error {
-	download(w, export.Filename, export.ContentType)
-	return stream(w, r, export.Write)
-}
-
-// SendFile streams one of an item's files.
-func SendFile(w http.ResponseWriter, r *http.Request, e *engine.Engine, id, name string) error {
-	file, content, err := e.OpenFile(r.Context(), id, name)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = content.Close() }()
-	download(w, file.Name, "application/octet-stream")
-	w.Header().Set("Content-Length", strconv.FormatInt(file.Size, 10))
-	return stream(w, r, func(out io.Writer) error {
-		_, err := io.Copy(out, content)
-		return err
-	})
-}
-
-// Flag reads a query parameter that is true or false.
-func Flag(query url.Values, name string) (bool, error) {
-	if !query.Has(name) {
-		return false, nil
-	}
-	set, err := strconv.ParseBool(cmp.Or(query.Get(name), "true"))
-	if err != nil {
-		return false, schemas.ErrBadRequest.Withf("%s must be true or false, not %q", name, query.Get(name))
-	}
-	return set, nil
-}
 
 // Import imports a request's body: one file, or the parts of a form. Its settings are in the query.
 func Import(r *http.Request, e *engine.Engine, process string) (schemas.Import, error) {
