@@ -15,19 +15,26 @@ func demoCommand() *cobra.Command {
 	var flags *engineFlags
 	command := newCommand("demo", cobra.NoArgs, `Run example processes, with bots and data, to look around in
 
-Without --data, all of it is deleted when it stops.
+Without --data or --db, all of it is deleted when it stops. It refuses a database with other processes.
 
 stagework demo
 stagework demo --listen 127.0.0.1:0`,
 		func(ctx context.Context, _ []string) error {
+			// An engine on a cluster takes tasks from every other engine in its namespace.
+			if flags.config.Temporal.Address != "" {
+				return wrongCall("the demo runs a Temporal of its own; leave out --temporal, and unset STAGEWORK_TEMPORAL")
+			}
 			if flags.storage.Folder == "" {
 				folder, err := os.MkdirTemp("", "stagework-demo-")
-				if flags.storage.Folder = folder; err != nil {
+				if err != nil {
 					return err
 				}
+				flags.storage.Folder = folder
 				defer func() { _ = os.RemoveAll(folder) }()
 			}
-			flags.config.Grace = time.Millisecond // some of its bots never finish
+			if err := demo.Check(ctx, flags.storage.Storage); err != nil {
+				return err
+			}
 			return flags.with(ctx, nil, func(n *node.Node) error {
 				if err := demo.Start(ctx, n); err != nil {
 					return err
@@ -38,5 +45,7 @@ stagework demo --listen 127.0.0.1:0`,
 			})
 		})
 	flags = addEngineFlags(command, "", defaultListen)
+	flags.config.Grace = time.Millisecond // some of its bots never finish
+	command.Flags().Lookup("stop-grace").DefValue = flags.config.Grace.String()
 	return command
 }

@@ -8,11 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/stagework/stagework/client"
 	"github.com/stagework/stagework/internal/node"
+	"github.com/stagework/stagework/internal/store"
 	"github.com/stagework/stagework/schemas"
 )
 
@@ -26,7 +28,54 @@ const (
 	mostInvoices = 2000
 )
 
+var processNames = []string{"invoices", "order-lines", "orders"}
+
 var vendors = []string{"V-100 Office Supply", "V-210 Freight", "V-305 Cleaning", "V-412 Hardware", "V-550 Catering", "V-618 Printing"}
+
+// Check refuses a database with any process but the demo's own, since the demo's bots would complete real items.
+// Call it before the engine starts, which takes up whatever work it finds.
+func Check(ctx context.Context, storage node.Storage) error {
+	if !storage.Exists() {
+		return nil
+	}
+	database, err := storage.OpenStore(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = database.Close() }()
+	names, err := database.ProcessNames(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		own, err := isOwn(ctx, database.Reader, name)
+		if err != nil {
+			return err
+		}
+		if !own {
+			return fmt.Errorf("this database has the process %s, which is not the demo's; "+
+				"leave out --data and --db, and unset STAGEWORK_DATA and STAGEWORK_DB", name)
+		}
+	}
+	return nil
+}
+
+// isOwn goes by the text, since a real process may be called invoices too. A second version has another text.
+func isOwn(ctx context.Context, r store.Reader, name string) (bool, error) {
+	if !slices.Contains(processNames, name) {
+		return false, nil
+	}
+	source, err := processes.ReadFile(name + ".yaml")
+	if err != nil {
+		return false, err
+	}
+	latest, err := r.LatestVersion(ctx, name)
+	if err != nil || latest != 1 {
+		return false, err
+	}
+	stored, err := r.ProcessVersion(ctx, name, latest)
+	return err == nil && stored.Source == strings.ReplaceAll(string(source), "\r\n", "\n"), err
+}
 
 // Start stores the processes, adds their first items and starts their bots. More invoices come until the context ends.
 func Start(ctx context.Context, n *node.Node) error {
@@ -34,7 +83,7 @@ func Start(ctx context.Context, n *node.Node) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range []string{"invoices", "order-lines", "orders"} {
+	for _, name := range processNames {
 		source, err := processes.ReadFile(name + ".yaml")
 		if err == nil {
 			_, err = api.Apply(ctx, name, source)
