@@ -25,7 +25,7 @@ var nestPattern = regexp.MustCompile(`^([^=:]+)=(.+):([^:]+)$`)
 type importFlags struct {
 	client.Import
 	set, nests []string
-	filesDir   string
+	filesFrom  string
 }
 
 func addImportFlags(command *cobra.Command) *importFlags {
@@ -33,7 +33,8 @@ func addImportFlags(command *cobra.Command) *importFlags {
 	flags.StringVar(&f.Sheet, "sheet", "", "the Excel sheet (default: the first that has rows)")
 	flags.StringArrayVar(&f.set, "set", nil, "FIELD=VALUE for every row")
 	flags.StringArrayVar(&f.nests, "nest", nil, "FIELD=FILE:COLUMN puts the rows of FILE into the list FIELD of the rows with the same COLUMN")
-	flags.StringVar(&f.filesDir, "files-dir", "", "the folder with the files that the table names (default: the table's own)")
+	// Not --files-dir: a command bot has STAGEWORK_FILES_DIR set to its own item's folder.
+	flags.StringVar(&f.filesFrom, "files-from", "", "the folder with the files that the table names (default: the table's own)")
 	flags.BoolVar(&f.Again, "again", false, "import the file although it has been imported before")
 	return f
 }
@@ -89,7 +90,7 @@ func (f *importFlags) send(ctx context.Context, api *client.Client, name string,
 	}
 	named := tabular.Named{Name: path, Content: io.NewSectionReader(content, 0, content.Size()), Sheet: f.Sheet, Input: process.Input, Fields: process.Fields}
 	file.Attachments = func(add func(string, io.Reader) error) error {
-		return named.EachFile(cmp.Or(f.filesDir, filepath.Dir(path)), add)
+		return named.EachFile(cmp.Or(f.filesFrom, filepath.Dir(path)), add)
 	}
 	sending, done := context.WithCancel(ctx)
 	upload, shown := newBar("Sending "+file.Filename, content.Size(), true), make(chan struct{})
