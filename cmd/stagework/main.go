@@ -33,7 +33,19 @@ type exit struct {
 	cause error
 }
 
-func (e exit) Error() string { return fmt.Sprint(e.cause) }
+func (e exit) Error() string {
+	if e.cause == nil {
+		return ""
+	}
+	return e.cause.Error()
+}
+
+// ending returns an error's exit code, and all that is left to say, including what has been joined to an exit.
+func ending(err error) (code int, message string) {
+	end := exit{code: exitWrongCall} // what does not come from a command's own work is the parser's
+	errors.As(err, &end)
+	return end.code, strings.TrimSpace(err.Error())
+}
 
 func wrongCall(format string, args ...any) error {
 	return exit{exitWrongCall, fmt.Errorf(format, args...)}
@@ -46,15 +58,14 @@ func main() {
 	if err == nil {
 		return
 	}
-	// What does not come from a command's own work is the parser's.
-	end := exit{exitWrongCall, err}
-	if errors.As(err, &end); end.cause != nil {
-		fmt.Fprintln(os.Stderr, "stagework:", printable(strings.TrimSpace(end.cause.Error()), true))
+	code, message := ending(err)
+	if message != "" {
+		fmt.Fprintln(os.Stderr, "stagework:", printable(message, true))
 	}
-	if end.code == exitWrongCall {
+	if code == exitWrongCall {
 		fmt.Fprintf(os.Stderr, "For example:\n%s\nRun `%s --help` for more.\n", command.Example, command.CommandPath())
 	}
-	os.Exit(end.code)
+	os.Exit(code)
 }
 
 func newRoot() *cobra.Command {

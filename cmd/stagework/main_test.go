@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/spf13/cobra"
@@ -18,4 +20,16 @@ func TestNoFlagReadsAVariableThatBotsUse(t *testing.T) {
 		}
 	}
 	visit(newRoot())
+}
+
+func TestEnding(t *testing.T) {
+	stuck := errors.New("stop the engine: stuck")
+	for want, err := range map[string]error{
+		"2 unknown flag":           errors.New("unknown flag"),
+		"3 ":                       exit{code: exitSomeFailed},
+		"4 stop the engine: stuck": errors.Join(exit{code: exitUnfinished}, stuck),
+	} {
+		code, message := ending(err)
+		require.Equal(t, want, fmt.Sprint(code, " ", message))
+	}
 }
