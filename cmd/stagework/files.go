@@ -42,14 +42,24 @@ func downloadCommand() *cobra.Command {
 	return command
 }
 
-// writeWhole writes a file that appears only once it is complete. The path "-" is standard output.
+// writeWhole writes a file that appears only once it is complete, behind any symbolic link.
+// A pipe or a device is written as it is, and the path "-" is standard output.
 func writeWhole(path string, write func(io.Writer) error) error {
 	if path == "-" {
 		return write(os.Stdout)
 	}
-	partial, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	info, err := os.Stat(path)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return cannotWrite(path, err)
+	}
+	if err == nil && !info.Mode().IsRegular() {
+		return writeDirectly(path, write)
+	}
+	target := behindLinks(path)
+	folder, name := filepath.Split(target)
+	partial, err := os.CreateTemp(cmp.Or(folder, "."), "."+name+".*")
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+		return cannotWrite(path, err)
 	}
 	defer func() { _ = os.Remove(partial.Name()) }()
 	bar := newBar("Writing "+filepath.Base(path), -1, true)
@@ -57,5 +67,35 @@ func writeWhole(path string, write func(io.Writer) error) error {
 	if err := errors.Join(write(io.MultiWriter(partial, bar)), partial.Sync(), partial.Close()); err != nil {
 		return err
 	}
-	return os.Rename(partial.Name(), path)
+	return os.Rename(partial.Name(), target)
+}
+
+func writeDirectly(path string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return cannotWrite(path, err)
+	}
+	return errors.Join(write(file), file.Close())
+}
+
+// behindLinks also follows a link to a file that is not there yet, which filepath.EvalSymlinks refuses.
+// It cleans no path, since that would misread ".." after a linked folder.
+func behindLinks(path string) string {
+	const mostLinks = 255
+	for range mostLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			folder, _ := filepath.Split(path)
+			target = folder + target
+		}
+		path = target
+	}
+	return path
+}
+
+func cannotWrite(path string, err error) error {
+	return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 }

@@ -1,11 +1,14 @@
 """Putting work in and getting results out."""
 
 import os
+import shutil
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 from ._items import Content, Items, attachment, new_item
 from ._json import Moment, given, spell_moment
@@ -88,18 +91,14 @@ class Client:
     ) -> None:
         """Writes the matching items, or their events, to a .csv, .xlsx, .json or .jsonl file.
 
-        The file appears only once it is whole.
+        The file appears only once it is whole, behind any symbolic link.
+        A pipe or a device is written as it is.
         """
         target = Path(path)
         query = _query({**filters, "events": events, "format": target.suffix.lstrip(".").lower()})
-        partial = target.with_name(f".{uuid.uuid4().hex}.part")
-        try:
-            with partial.open("xb") as file:
-                export = route("processes", process, "export")
-                self._transport.call("GET", export, query=query, into=file, timeout=_BULK_TIMEOUT)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        export = route("processes", process, "export")
+        with _whole_file(target) as file:
+            self._transport.call("GET", export, query=query, into=file, timeout=_BULK_TIMEOUT)
 
     def read_file(self, item_id: str, name: str) -> bytes:
         """Returns the content of one of an item's files."""
@@ -109,6 +108,26 @@ class Client:
         """Adds a file to an item, from bytes or a path, or replaces the one of that name."""
         path = route("items", item_id, "files", name)
         return self._items.parse(self._transport.call("PUT", path, attachment(content)))
+
+
+@contextmanager
+def _whole_file(path: Path) -> Iterator[BinaryIO]:
+    if path.exists() and not path.is_file():
+        # The transport rewinds its file to repeat a request, which a pipe cannot do.
+        with tempfile.TemporaryFile() as spool:
+            yield cast(BinaryIO, spool)
+            spool.seek(0)
+            with path.open("wb") as stream:
+                shutil.copyfileobj(spool, stream)
+        return
+    target = path.resolve()
+    partial = target.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with partial.open("xb") as file:
+            yield file
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def _query(filters: Mapping[str, Condition]) -> dict[str, Any]:

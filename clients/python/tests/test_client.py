@@ -1,4 +1,6 @@
 import csv
+import os
+import unittest
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 
@@ -74,3 +76,16 @@ class ClientTest(EngineCase):
         self.assertEqual(
             self.refusal(self.client.import_file, "no-such-process", path).code, "unknown_process"
         )
+
+    @unittest.skipUnless(hasattr(os, "mkfifo"), "there are no named pipes")
+    def test_an_export_goes_through_a_link_and_into_a_pipe(self):
+        process = self.define("stages: [{name: a}]")
+        item = self.client.add(process, {})
+        (self.folder / "link.csv").symlink_to("april.csv")
+        self.client.export(process, self.folder / "link.csv")
+        exported = (self.folder / "april.csv").read_bytes()
+        self.assertIn(item.id.encode(), exported)
+        os.mkfifo(pipe := self.folder / "pipe.csv")
+        with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+            self.client.export(process, pipe)
+            self.assertIn(item.id.encode(), reader.read())
