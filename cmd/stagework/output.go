@@ -26,7 +26,12 @@ func printable(text string, keepLines bool) string {
 	}, text)
 }
 
-func say(format string, args ...any) { fmt.Println(printable(fmt.Sprintf(format, args...), true)) }
+// prose takes what is said to people. A command that needs standard output for a file points it elsewhere.
+var prose io.Writer = os.Stdout
+
+func say(format string, args ...any) {
+	_, _ = fmt.Fprintln(prose, printable(fmt.Sprintf(format, args...), true))
+}
 
 // remark is for what is not the command's result.
 func remark(format string, args ...any) {
@@ -56,7 +61,7 @@ func (t table) print() {
 	}
 	_ = columns.Flush() // it writes to memory
 	for line := range strings.Lines(text.String()) {
-		fmt.Println(strings.TrimRight(line, " \n"))
+		_, _ = fmt.Fprintln(prose, strings.TrimRight(line, " \n"))
 	}
 }
 

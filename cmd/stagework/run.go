@@ -38,6 +38,9 @@ stagework run orders.yaml lines.yaml --input orders.csv --nest lines=lines.csv:o
 		if err != nil {
 			return err
 		}
+		if out == "-" {
+			prose = os.Stderr
+		}
 		processes, err := readProcesses(args)
 		if err != nil {
 			return err
@@ -88,7 +91,7 @@ stagework run orders.yaml lines.yaml --input orders.csv --nest lines=lines.csv:o
 		})
 	})
 	command.Flags().StringVar(&input, "input", "", "the file to work off")
-	command.Flags().StringVar(&out, "out", "", "a file for the results; its extension gives the format")
+	command.Flags().StringVar(&out, "out", "", "a file for the results; its extension gives the format; - is standard output")
 	command.Flags().BoolVar(&retry, "retry", false, "first restart the file's failed items")
 	flags, engine = addImportFlags(command), addEngineFlags(command, "stagework-data", "127.0.0.1:0")
 	return command
