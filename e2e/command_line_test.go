@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stagework/stagework/internal/harness"
+	"github.com/stagework/stagework/schemas"
 )
 
 func TestRunKeepsStandardOutputForItsResults(t *testing.T) {
@@ -19,4 +20,22 @@ func TestRunKeepsStandardOutputForItsResults(t *testing.T) {
 	require.Len(t, rows, 1)
 	require.Equal(t, "7 done", rows[0]["n"]+" "+rows[0]["state"])
 	require.Contains(t, result.Stderr, "1 item of p:")
+}
+
+func TestASecondValueOfAFilterIsRefused(t *testing.T) {
+	u := atSharedEngine(t)
+	p := u.apply("key: n\nstages: [{name: work}]")
+	u.add(`{"data": {"n": "A"}}`)
+	for _, command := range [][]string{{"cancel", p}, {"list", p}, {"export", p}, {"work", p + "/work"}} {
+		require.Contains(t, u.cli(2, append(command, "--key", "A", "--key", "B")...), "takes one value, not 2")
+	}
+	for _, path := range []string{"PROCESS/items?key=A&key=B", "PROCESS/export?key=A&key=B", "PROCESS/export?format=csv&format=json"} {
+		u.refused(400, "bad_request", "GET", path, ``)
+	}
+	for _, page := range []string{"items", "export"} {
+		response, _ := u.request("GET", "/processes/"+p+"/"+page+"?key=A&key=B", ``)
+		require.Equal(t, 400, response.StatusCode, page)
+	}
+	_, listed := u.request("GET", "PROCESS/items?state=done&state=pending", ``)
+	require.Len(t, parsed[schemas.Page](t, listed).Items, 1)
 }

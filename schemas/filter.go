@@ -75,15 +75,19 @@ func FilterNames() []string {
 }
 
 // ParseFilter reads a filter from a URL's query, and passes over other parameters.
-func ParseFilter(query url.Values) Filter {
+// Only state and tag may be repeated; a second value of another filter is an [ErrBadRequest].
+func ParseFilter(query url.Values) (Filter, error) {
 	filter := Filter{
 		State: splitList(strings.Join(query["state"], ",")),
 		Tag:   splitList(strings.Join(query["tag"], ",")),
 	}
 	for name, value := range filter.singles() {
+		if len(query[name]) > 1 {
+			return Filter{}, ErrBadRequest.Withf("the filter %q takes one value, not %d", name, len(query[name]))
+		}
 		*value = query.Get(name)
 	}
-	return filter
+	return filter, nil
 }
 
 // Query is the reverse of [ParseFilter].

@@ -98,15 +98,21 @@ func (r route) withStatus(status int) route {
 
 func (r route) ginPath() string { return strings.NewReplacer("{", ":", "}", "").Replace(r.path) }
 
-// checkQuery refuses what it does not know, since a misspelt filter would pick every item.
+// repeatable lists the query parameters that take several values.
+var repeatable = []string{"state", "tag", "set"}
+
+// checkQuery refuses what would be passed over: a misspelt filter would pick every item, and a repeated one too few.
 func (r route) checkQuery(address *url.URL) error {
 	query, err := url.ParseQuery(address.RawQuery)
 	if err != nil {
 		return schemas.ErrBadRequest.Withf("the query cannot be read: %v", err)
 	}
-	for name := range query {
+	for name, values := range query {
 		if !slices.Contains(r.query, name) {
 			return schemas.ErrBadRequest.Withf("this route has no parameter %q%s", name, spelling.Hint(name, r.query))
+		}
+		if len(values) > 1 && !slices.Contains(repeatable, name) {
+			return schemas.ErrBadRequest.Withf("the parameter %q takes one value, not %d", name, len(values))
 		}
 	}
 	return nil

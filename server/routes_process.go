@@ -57,11 +57,12 @@ func backlogRoutes(e *engine.Engine) []route {
 			func(r request, in schemas.NewItem) (schemas.Item, error) { return e.Add(r.ctx, r.Param("process"), in) }).withStatus(http.StatusCreated),
 		answering("listItems", "GET /v1/processes/{process}/items", access.Read, "List items, oldest first",
 			func(r request) (schemas.Page, error) {
-				paging, err := pagingOf(r)
-				if err != nil {
+				paging, pagingErr := pagingOf(r)
+				filter, filterErr := schemas.ParseFilter(r.Request.URL.Query())
+				if err := cmp.Or(pagingErr, filterErr); err != nil {
 					return schemas.Page{}, err
 				}
-				return e.List(r.ctx, r.Param("process"), schemas.ParseFilter(r.Request.URL.Query()), paging)
+				return e.List(r.ctx, r.Param("process"), filter, paging)
 			}).withQuery(schemas.FilterNames()...).withQuery("limit", "cursor", "newest"),
 		taking("bulk", "POST /v1/processes/{process}/bulk", access.Operate, "Do one action to many items",
 			func(r request, in schemas.Bulk) (schemas.BulkResult, error) {

@@ -110,7 +110,10 @@ func bulkAction(action schemas.Action, help string) *cobra.Command {
 				return wrongCall("--%s is empty; leave it out if you mean every value", strings.ReplaceAll(name, "_", "-"))
 			}
 		}
-		filter := filters.filter()
+		filter, err := filters.filter()
+		if err != nil {
+			return err
+		}
 		if !isID(args[0]) {
 			if bulk.IDs = args[1:]; len(args) == 1 {
 				bulk.IDs = nil

@@ -55,8 +55,12 @@ func exportCommand() *cobra.Command {
 stagework export invoices --out results.xlsx
 stagework export invoices --state failed --finished-after -1d --out failed.csv
 stagework export invoices --events --out audit.csv`, func(ctx context.Context, r remote, args []string) error {
+		filter, err := filters.filter()
+		if err != nil {
+			return err
+		}
 		return out.write(r, func(format string, to io.Writer) error {
-			return r.Export(ctx, args[0], client.Export{Filter: filters.filter(), Format: format, Events: events}, to)
+			return r.Export(ctx, args[0], client.Export{Filter: filter, Format: format, Events: events}, to)
 		})
 	})
 	out.add(command)

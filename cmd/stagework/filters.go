@@ -36,10 +36,14 @@ func addFilterFlags(command *cobra.Command) filterFlags {
 	return flags
 }
 
-func (f filterFlags) filter() schemas.Filter {
+func (f filterFlags) filter() (schemas.Filter, error) {
 	query := url.Values{}
 	for name, values := range f {
 		query[name] = *values
 	}
-	return schemas.ParseFilter(query)
+	filter, err := schemas.ParseFilter(query)
+	if err != nil {
+		return filter, wrongCall("%w", err)
+	}
+	return filter, nil
 }

@@ -23,11 +23,15 @@ stagework list invoices --state failed --error-type system`, func(ctx context.Co
 		if len(args) == 0 {
 			return listProcesses(ctx, r)
 		}
-		page, err := r.List(ctx, args[0], filters.filter(), limit, cursor)
+		filter, err := filters.filter()
+		if err != nil {
+			return err
+		}
+		page, err := r.List(ctx, args[0], filter, limit, cursor)
 		return r.print(page, err, func() {
 			if len(page.Items) == 0 {
 				say("No item matches.")
-				if status := filters.filter().Status; slices.Contains(schemas.States(), schemas.State(strings.ToLower(status))) {
+				if status := filter.Status; slices.Contains(schemas.States(), schemas.State(strings.ToLower(status))) {
 					remark("Did you mean --state %s?", status)
 				}
 				return

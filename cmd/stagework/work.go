@@ -21,6 +21,7 @@ func workCommand() *cobra.Command {
 	var (
 		options worker.Options
 		only    schemas.ClaimFilter
+		keys    []string
 		log     logFlags
 		command *cobra.Command
 	)
@@ -34,6 +35,10 @@ stagework work invoices/post --without-tag manual -- python3 post.py`, func(ctx 
 		if options.Logger, err = log.logger(); err != nil {
 			return err
 		}
+		if len(keys) > 1 {
+			return wrongCall("--key takes one value, not %d", len(keys))
+		}
+		only.Key = cmp.Or(keys...)
 		var outcomes tally
 		options.OnReport = outcomes.count
 		w, err := worker.New(options)
@@ -62,7 +67,7 @@ stagework work invoices/post --without-tag manual -- python3 post.py`, func(ctx 
 	addRemoteFlags(flags, &options.URL, &options.Token)
 	flags.StringVar(&options.Name, "name", "", "the bot's name (default: the machine's, and the process id)")
 	flags.IntVar(&options.Slots, "slots", 1, "how many items a COMMAND works on at once")
-	flags.StringVar(&only.Key, "key", "", "give a COMMAND only the item with this key")
+	flags.StringArrayVar(&keys, "key", nil, "give a COMMAND only the item with this `KEY`")
 	flags.StringSliceVar(&only.Tags, "tag", nil, "give a COMMAND only items with this tag")
 	flags.StringSliceVar(&only.WithoutTags, "without-tag", nil, "give a COMMAND no items with this tag")
 	flags.IntVar(&options.StopAfter, "stop-after", 0, "stop after so many system errors in a row")

@@ -76,7 +76,10 @@ func (p *bulkPage) request() (request schemas.Bulk, err error) {
 		if err != nil {
 			return request, schemas.ErrBadRequest.Withf("the filter cannot be read: %v", err)
 		}
-		filter := schemas.ParseFilter(query)
+		filter, err := schemas.ParseFilter(query)
+		if err != nil {
+			return request, err
+		}
 		p.Chips = chipsOf(filter.Query())
 		filter.CreatedBefore = cmp.Or(filter.CreatedBefore, schemas.Moment(p.CountedAt))
 		request.Filter = &filter

@@ -208,4 +208,7 @@ func parsePriority(text string) (*int, error) {
 	return &priority, nil
 }
 
-func splitTags(text string) []string { return schemas.ParseFilter(url.Values{"tag": {text}}).Tag }
+func splitTags(text string) []string {
+	filter, _ := schemas.ParseFilter(url.Values{"tag": {text}}) // it refuses only repeats
+	return filter.Tag
+}

@@ -60,7 +60,11 @@ func showItems(v *visit) error {
 		return err
 	}
 	query := v.Request.URL.Query()
-	filter, cursor := schemas.ParseFilter(query), query.Get("cursor")
+	filter, err := schemas.ParseFilter(query)
+	if err != nil {
+		return err
+	}
+	cursor := query.Get("cursor")
 	page := &itemsPage{frame: f, Filter: filter.Query(), Paged: cursor != "", Display: f.Process.DisplayFields()}
 	if query.Get("order") == "oldest" {
 		page.Order = "oldest"

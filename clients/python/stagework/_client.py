@@ -134,11 +134,11 @@ def _query(filters: Mapping[str, Condition]) -> dict[str, Any]:
     return given(**{name: _spell(condition) for name, condition in filters.items()})
 
 
-def _spell(condition: Condition) -> str | None:
+def _spell(condition: Condition) -> str | list[str] | None:
     if isinstance(condition, bool):
         return str(condition).lower()
     if isinstance(condition, date | timedelta):
         return spell_moment(condition)
     if isinstance(condition, Iterable) and not isinstance(condition, str):
-        return ",".join(condition)
+        return list(condition)  # repeated in the query, so the engine refuses it where one value is taken
     return None if condition is None else str(condition)

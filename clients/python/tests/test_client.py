@@ -89,3 +89,7 @@ class ClientTest(EngineCase):
         with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
             self.client.export(process, pipe)
             self.assertIn(item.id.encode(), reader.read())
+
+    def test_a_filter_that_takes_one_value_refuses_two(self):
+        with self.assertRaisesRegex(APIError, "takes one value"):
+            list(self.client.list(self.define("stages: [{name: a}]"), key=["A", "B"]))

@@ -56,7 +56,11 @@ func SendExport(w http.ResponseWriter, r *http.Request, e *engine.Engine, proces
 	if events {
 		prepare = e.ExportEvents
 	}
-	export, err := prepare(r.Context(), process, schemas.ParseFilter(query), query.Get("format"))
+	filter, err := schemas.ParseFilter(query)
+	if err != nil {
+		return err
+	}
+	export, err := prepare(r.Context(), process, filter, query.Get("format"))
 	if err != nil {
 		return err
 	}
