@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/stagework/stagework/internal/access"
 	"github.com/stagework/stagework/internal/steps"
@@ -26,7 +27,10 @@ func (e *Engine) Add(ctx context.Context, name string, given schemas.NewItem) (s
 }
 
 // Duplicate adds a copy of a finished item, with its files. The given data replaces fields of the copy's.
-func (e *Engine) Duplicate(ctx context.Context, id string, given schemas.NewItem) (schemas.Item, error) {
+//
+// awaited names the file fields whose files the caller attaches next. The copy is invalid until then, so
+// that no bot gets the old ones.
+func (e *Engine) Duplicate(ctx context.Context, id string, given schemas.NewItem, awaited ...string) (schemas.Item, error) {
 	item, err := e.onceForItem(ctx, func(w *steps.Work) (*schemas.Item, error) {
 		original, err := lockItem(ctx, w, id)
 		if err == nil {
@@ -50,11 +54,25 @@ func (e *Engine) Duplicate(ctx context.Context, id string, given schemas.NewItem
 		if copied.Tags == nil && original.Ledger.Given.Tags {
 			copied.Tags = original.Tags
 		}
-		seed := schemas.Item{Process: original.Process, Files: original.Files}
+		seed := schemas.Item{Process: original.Process, Files: keptFiles(original, copied.Data, awaited)}
 		seed.Ledger.Family.After = original.Ledger.Family.After
 		return addItem(ctx, w, seed, copied, "as a duplicate of "+id)
 	})
 	return e.answer(ctx, item, err)
+}
+
+// keptFiles leaves out the files that the awaited fields name now, and those that they named and no field still does.
+func keptFiles(original *schemas.Item, data schemas.Data, awaited []string) []schemas.File {
+	return slices.DeleteFunc(slices.Clone(original.Files), func(file schemas.File) bool {
+		names := func(value any) bool {
+			path, _ := value.(string)
+			return stages.FileName(path) == file.Name
+		}
+		stillNamed := slices.ContainsFunc(slices.Collect(maps.Values(data)), names)
+		return slices.ContainsFunc(awaited, func(field string) bool {
+			return names(data[field]) || (names(original.Data[field]) && !stillNamed)
+		})
+	})
 }
 
 func addItem(ctx context.Context, w *steps.Work, seed schemas.Item, given schemas.NewItem, note string) (*schemas.Item, error) {

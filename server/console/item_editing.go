@@ -2,6 +2,7 @@ package console
 
 import (
 	"errors"
+	"mime/multipart"
 	"slices"
 
 	"github.com/stagework/stagework/schemas"
@@ -79,7 +80,7 @@ func duplicateItem(v *visit) error {
 		itemForm: newItemForm(latest, schemas.Item{Data: item.Data}), Item: item, Submit: "Add the duplicate", Back: itemURL(item.ID),
 	}
 	return page.submit(v, latest, func(edit schemas.Edit) error {
-		duplicate, err := v.engine.Duplicate(v.ctx(), item.ID, newItem(edit))
+		duplicate, err := v.engine.Duplicate(v.ctx(), item.ID, newItem(edit), page.uploadedFields...)
 		if err != nil {
 			return err
 		}
@@ -100,11 +101,7 @@ func editItem(v *visit) error {
 		page.Fields[i].Locked = item.Key != "" && slices.Contains(own.Key, in.Name)
 	}
 	return page.submit(v, own, func(edit schemas.Edit) error {
-		// No bot may get the item between the edit and its files. An invalid item waits for both; any other needs the files first.
-		before, after := page.uploads, page.uploads[:0]
-		if item.State == schemas.Invalid {
-			before, after = after, before
-		}
+		before, after := aroundEdit(item, page.uploads)
 		if err := v.attach(item.ID, before); err != nil {
 			return err
 		}
@@ -114,4 +111,18 @@ func editItem(v *visit) error {
 		}
 		return v.conclude(itemURL(item.ID), itemName(edited)+" was saved.", v.attach(item.ID, after))
 	})
+}
+
+// aroundEdit orders uploads so that no bot gets the item with its old files. They go first, except for those
+// that an invalid item lacks: it waits for them, and with them it might go on before the edit.
+func aroundEdit(item schemas.Item, uploads []*multipart.FileHeader) (before, after []*multipart.FileHeader) {
+	for _, upload := range uploads {
+		replaces := slices.ContainsFunc(item.Files, func(file schemas.File) bool { return file.Name == stages.FileName(upload.Filename) })
+		if item.State == schemas.Invalid && !replaces {
+			after = append(after, upload)
+		} else {
+			before = append(before, upload)
+		}
+	}
+	return before, after
 }

@@ -22,6 +22,8 @@ type itemForm struct {
 	Fields, Settings []input
 	Extras           []extraField
 	uploads          []*multipart.FileHeader
+	// uploadedFields names the field of each upload.
+	uploadedFields []string
 }
 
 type input struct {
@@ -123,6 +125,7 @@ func (f *itemForm) readFields(v *visit) (data schemas.Data, err error) {
 		text := in.Value
 		if uploads := v.uploads("file." + in.ID); len(uploads) > 0 {
 			text, f.uploads = stages.FileName(uploads[0].Filename), append(f.uploads, uploads[0])
+			f.uploadedFields = append(f.uploadedFields, in.Name)
 			if uploads[0].Size > schemas.MaxFileBytes {
 				err = schemas.ErrTooLarge.Withf("an attachment may have at most %s", byteSize(schemas.MaxFileBytes))
 			}
