@@ -67,3 +67,10 @@ func TestAMendedItemHasItsNewFileBeforeItGoesOn(t *testing.T) {
 	types := u.eventTypes(id)
 	require.Equal(t, schemas.EventEdited, types[len(types)-1], types)
 }
+
+func TestAnImportsProgressDoesNotWaitForInvalidItems(t *testing.T) {
+	u := atSharedEngine(t)
+	p := u.apply(scannedProcess)
+	_, page := u.request("GET", "/processes/"+p+"/imports/"+u.upload("rows.csv", "amount,note\nlots,a\n1,b\n").ID, ``)
+	require.Contains(t, page, "1 of 2 items finished or invalid")
+}

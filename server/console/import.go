@@ -24,7 +24,8 @@ type importPreview struct {
 type importProgressPage struct {
 	frame
 	Progress schemas.ImportProgress
-	Through  int
+	// Through counts the items that are finished or invalid.
+	Through, Invalid int
 }
 
 func showImportForm(v *visit) error {
@@ -76,7 +77,9 @@ func showImportProgress(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render("import_progress", &importProgressPage{frame: f, Progress: progress, Through: progress.Total - unfinished(progress.States) - progress.States[schemas.Draft]})
+	return v.render("import_progress", &importProgressPage{
+		frame: f, Progress: progress, Through: progress.Total - progress.Unfinished(), Invalid: progress.States[schemas.Invalid],
+	})
 }
 
 func sendSample(v *visit) error {
