@@ -49,9 +49,9 @@ func (c *csvWriter) Write(cells []any) error {
 			return fmt.Errorf("write column %s: %w", c.columns[i].Name, err)
 		}
 		if spelled.number != "" {
-			line = append(line, spelled.number...)
+			line = c.appendCell(line, spelled.number)
 		} else {
-			line = appendCSVText(line, guardFormula(spelled.text))
+			line = c.appendCell(line, guardFormula(spelled.text))
 		}
 	}
 	line = append(line, "\r\n"...)
@@ -64,9 +64,9 @@ func (c *csvWriter) Close() error { return c.out.Flush() }
 
 var needsQuotes = [256]bool{',': true, ';': true, '\t': true, '|': true, '"': true, '\r': true, '\n': true}
 
-func appendCSVText(line []byte, text string) []byte {
+func (c *csvWriter) appendCell(line []byte, text string) []byte {
 	for i := range len(text) {
-		if needsQuotes[text[i]] {
+		if needsQuotes[text[i]] || text[i] == c.delimiter {
 			line = append(line, '"')
 			line = append(line, strings.ReplaceAll(text, `"`, `""`)...)
 			return append(line, '"')

@@ -116,3 +116,9 @@ func TestWhatIsWrittenIsReadAgain(t *testing.T) {
 		}
 	})
 }
+
+func TestASampleQuotesItsOwnDelimiter(t *testing.T) {
+	var file strings.Builder
+	require.NoError(t, WriteSample(&file, schemas.Input{Delimiter: ":"}, []Column{{Name: "at"}, {Name: "n"}}, []any{"14:05", 7}))
+	require.Equal(t, byteOrderMark+"at:n\r\n\"14:05\":7\r\n", file.String())
+}
