@@ -41,7 +41,9 @@ type Config struct {
 	Keywords []string
 	// Authorize, if set, is asked about each call to the frontend.
 	Authorize Authorize
-	Log       *slog.Logger
+	// Fail is called if the server must be stopped, because another one has taken its database.
+	Fail func(error)
+	Log  *slog.Logger
 }
 
 // Server is a running Temporal server.

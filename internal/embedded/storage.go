@@ -19,9 +19,6 @@ import (
 	sqliteschema "go.temporal.io/server/schema/sqlite"
 )
 
-// ownerLock is the PostgreSQL advisory lock of the one embedded server that uses a database.
-const ownerLock = 0x5374616765776b
-
 // storage is the server's two databases.
 type storage struct {
 	main, visibility *config.SQL
@@ -32,7 +29,7 @@ type storage struct {
 
 func openStorage(ctx context.Context, c Config) (s *storage, err error) {
 	if c.Postgres != "" {
-		return openPostgres(ctx, c.Postgres)
+		return openPostgres(ctx, c.Postgres, c.Fail)
 	}
 	s = &storage{shards: 1, close: func() error { return nil }}
 	if s.main, err = openSQLite(ctx, filepath.Join(c.Folder, "temporal.db"), part{"sqlite/v3/temporal", sqliteschema.Version}); err != nil {
@@ -55,25 +52,18 @@ func openSQLite(ctx context.Context, path string, schema part) (*config.SQL, err
 	}, errors.Join(schema.migrate(ctx, db, "temporal"), db.Close())
 }
 
-func openPostgres(ctx context.Context, location string) (*storage, error) {
+func openPostgres(ctx context.Context, location string, lost func(error)) (*storage, error) {
 	address, err := url.Parse(location)
 	if err != nil {
 		return nil, errors.New("the database URL cannot be read")
 	}
-	owner, err := sql.Open("postgres", inSchema(address, "").String())
+	lock, err := takeOwnerLock(ctx, inSchema(address, "").String(), lost)
 	if err != nil {
 		return nil, err
 	}
-	owner.SetMaxOpenConns(1)
-	s := &storage{shards: 4, close: owner.Close}
-	var (
-		alone          bool
-		database, user string
-	)
-	err = owner.QueryRowContext(ctx, `SELECT pg_try_advisory_lock($1), current_database(), current_user`, ownerLock).Scan(&alone, &database, &user)
-	if err == nil && !alone {
-		err = errors.New("another engine runs its embedded Temporal on this database; several engines need one Temporal, so give each --temporal HOST:PORT")
-	}
+	s := &storage{shards: 4, close: lock.close}
+	var database, user string
+	err = lock.session.QueryRowContext(ctx, `SELECT current_database(), current_user`).Scan(&database, &user)
 	if err == nil {
 		s.main, err = openSchema(ctx, address, database, user, "stagework_temporal", part{"postgresql/v12/temporal", postgresschema.Version})
 	}
@@ -81,7 +71,7 @@ func openPostgres(ctx context.Context, location string) (*storage, error) {
 		s.visibility, err = openSchema(ctx, address, database, user, "stagework_visibility", part{"postgresql/v12/visibility", postgresschema.VisibilityVersion})
 	}
 	if err != nil {
-		return nil, errors.Join(err, owner.Close())
+		return nil, errors.Join(err, lock.close())
 	}
 	return s, nil
 }

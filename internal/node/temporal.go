@@ -53,7 +53,7 @@ func (n *Node) startEmbedded(ctx context.Context, ports *ports) (err error) {
 	c, address := n.config, addressOf(ports.temporal)
 	settings := embedded.Config{
 		Postgres: c.DB, Folder: c.Folder, Listen: address, CertFile: c.CertFile, KeyFile: c.KeyFile,
-		Namespace: c.Temporal.Namespace, Keywords: keywords, Log: c.Log,
+		Namespace: c.Temporal.Namespace, Keywords: keywords, Fail: func(err error) { n.Failed <- err }, Log: c.Log,
 	}
 	if n.Auth {
 		settings.Authorize = func(ctx context.Context, token string, call embedded.Call) error {
