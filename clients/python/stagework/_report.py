@@ -9,7 +9,7 @@ from ._outcomes import BusinessError, Defer, SystemFailure, UnknownOutcome, Unlo
 from ._task import Task
 from ._transport import log
 
-_REFUSED_AS_BAD = (400, 404, 413, 422)
+_REFUSED_AS_BAD = (400, 403, 404, 409, 413, 422)
 # Far more than the engine keeps, so it still finds and masks a secret at its own cut.
 _LONGEST_MESSAGE = 50_000
 
@@ -41,20 +41,40 @@ def describe(task: Task) -> str:
 
 def _report_or_explain(task: Task, raised: BaseException | None) -> Ending:
     try:
+        if raised is None:
+            raised = _send_children(task)
         return _report(task, raised)
     except APIError as error:
-        if error.status not in _REFUSED_AS_BAD:
+        if isinstance(error, LeaseLost) or error.status not in _REFUSED_AS_BAD:
             raise
         problem = str(error)
     except (TypeError, ValueError, AttributeError) as error:  # the handler left something that is not JSON
         problem = str(error)
-    # The work may be done, and only its record is missing.
     message = f"the bot's report was refused: {problem}"
-    if raised is not None:
-        message += f"; the handler had raised {_name_and_text(raised)}"
     log.error("%s: %s", describe(task), message)
-    task._claim.post("fail", {"type": "unknown", "code": "bad_result", "message": message[:_LONGEST_MESSAGE]})
-    return Ending.SYSTEM_ERROR
+    if raised is None or isinstance(raised, Defer | Unlock | KeyboardInterrupt):
+        # The work may be done, and only its record is missing.
+        if raised is not None:
+            message += f"; the handler had raised {_name_and_text(raised)}"
+        return _fail(task, {"type": "unknown", "code": "bad_result", "message": message[:_LONGEST_MESSAGE]})
+    # Only its status or tags can be at fault, so the error stays what it is.
+    fault = _fault(raised)
+    fault["message"] += f"; its status and tags were not saved: {problem[:_LONGEST_MESSAGE]}"
+    return _fail(task, fault)
+
+
+def _send_children(task: Task) -> BusinessError | None:
+    try:
+        task._send_children()
+    except BusinessError as duplicate:
+        log.warning("%s: %s", describe(task), duplicate)
+        return duplicate
+    return None
+
+
+def _fail(task: Task, body: dict[str, Any]) -> Ending:
+    task._claim.post("fail", body)
+    return Ending.BUSINESS_ERROR if body["type"] == "business" else Ending.SYSTEM_ERROR
 
 
 def _report(task: Task, raised: BaseException | None) -> Ending:
@@ -71,15 +91,8 @@ def _report(task: Task, raised: BaseException | None) -> Ending:
         )
         return Ending.GIVEN_BACK
     if raised is not None:
-        fault = _fault(raised)
         # Without the data, since a retry must not start from half a change.
-        task._claim.post("fail", task._label_changes() | fault)
-        return Ending.BUSINESS_ERROR if fault["type"] == "business" else Ending.SYSTEM_ERROR
-    try:
-        task._send_children()
-    except BusinessError as duplicate:
-        log.warning("%s: %s", describe(task), duplicate)
-        return _report(task, duplicate)
+        return _fail(task, task._label_changes() | _fault(raised))
     onward = given(
         skip_until=task.skip_until, next_run=spell_moment(task.next_run), clear_error=task.clear_error
     )

@@ -1,6 +1,6 @@
 from datetime import datetime, timedelta, timezone
 
-from stagework import BusinessError, Defer, Failure, SystemFailure, UnknownOutcome, Unlock
+from stagework import Bot, BusinessError, Defer, Failure, SystemFailure, UnknownOutcome, Unlock
 
 from .case import EngineCase
 
@@ -91,3 +91,23 @@ class OutcomeTest(EngineCase):
                     (item.state, item.error.type, item.error.code), ("failed", "unknown", "bad_result")
                 )
                 self.assertIn(reason, item.error.message)
+
+    def test_a_child_beyond_the_tokens_reach_is_a_bad_result(self):
+        own, other = self.define("stages: [{name: a}]"), self.define("stages: [{name: a}]")
+        item = self.client.add(own, {})
+        bot = Bot(self.engine.url, self.engine.create_token("bot", own))
+        bot.stage(own, "a")(lambda task: task.add_child({}, process=other))
+        bot.run(drain=True)
+        item = self.client.get(item.id)
+        self.assertEqual((item.state, item.error.type, item.error.code), ("failed", "unknown", "bad_result"))
+
+    def test_an_error_with_a_bad_tag_stays_what_it_is(self):
+        for kind, name, attempts in ((BusinessError, "business", 1), (SystemFailure, "system", 2)):
+
+            def handler(task, kind=kind):
+                task.tags.add("x" * 1000)
+                raise kind("no", code="N")
+
+            item = self.attempt("stages: [{name: a, max_attempts: 2}]", {}, handler)
+            self.assertEqual((item.error.type, item.error.code, item.attempt), (name, "N", attempts))
+            self.assertIn("no; its status and tags were not saved", item.error.message)
