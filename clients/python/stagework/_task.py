@@ -151,10 +151,15 @@ class Task:
         self._unsent_children = []
         return ids
 
+    def _tag_set(self) -> set[str]:
+        """A lone string is one tag, not its letters."""
+        tags: Iterable[str] = self.tags
+        return {tags} if isinstance(tags, str) else set(tags)
+
     def _mark_saved(self) -> None:
         # Fields are compared as text, in which 1.10 differs from 1.1, and True from 1.
         self._saved_data = {name: encode(value) for name, value in self.data.items()}
-        self._saved_status, self._saved_tags = self.status, set(self.tags)
+        self._saved_status, self._saved_tags = self.status, self._tag_set()
 
     def _changes(self) -> dict[str, Any]:
         data = {
@@ -166,6 +171,6 @@ class Task:
     def _label_changes(self) -> dict[str, Any]:
         return given(
             status=self.status if self.status != self._saved_status else None,
-            add_tags=sorted(set(self.tags) - self._saved_tags) or None,
-            remove_tags=sorted(self._saved_tags - set(self.tags)) or None,
+            add_tags=sorted(self._tag_set() - self._saved_tags) or None,
+            remove_tags=sorted(self._saved_tags - self._tag_set()) or None,
         )

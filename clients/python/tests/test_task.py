@@ -7,6 +7,10 @@ from .case import EngineCase
 
 
 class DataTest(EngineCase):
+    def test_a_lone_string_is_one_tag(self):
+        item = self.attempt("stages: [{name: a}]", {}, lambda task: setattr(task, "tags", "urgent"))
+        self.assertEqual(list(item.tags), ["urgent"])
+
     def test_numbers_stay_exact_and_dates_are_iso(self):
         def handler(task):
             task.data["total"] = task.data["price"] * 3
