@@ -57,11 +57,12 @@ func backlogRoutes(e *engine.Engine) []route {
 			func(r request, in schemas.NewItem) (schemas.Item, error) { return e.Add(r.ctx, r.Param("process"), in) }).withStatus(http.StatusCreated),
 		answering("listItems", "GET /v1/processes/{process}/items", access.Read, "List items, oldest first",
 			func(r request) (schemas.Page, error) {
-				paging, err := pagingOf(r)
-				if err != nil {
+				paging, pagingErr := pagingOf(r)
+				filter, filterErr := schemas.ParseFilter(r.Request.URL.Query())
+				if err := cmp.Or(pagingErr, filterErr); err != nil {
 					return schemas.Page{}, err
 				}
-				return e.List(r.ctx, r.Param("process"), schemas.ParseFilter(r.Request.URL.Query()), paging)
+				return e.List(r.ctx, r.Param("process"), filter, paging)
 			}).withQuery(schemas.FilterNames()...).withQuery("limit", "cursor", "newest"),
 		taking("bulk", "POST /v1/processes/{process}/bulk", access.Operate, "Do one action to many items",
 			func(r request, in schemas.Bulk) (schemas.BulkResult, error) {
@@ -75,23 +76,10 @@ func backlogRoutes(e *engine.Engine) []route {
 				return e.ImportProgress(r.ctx, r.Param("process"), r.Param("id"))
 			}),
 		newRoute("export", "GET /v1/processes/{process}/export", access.Watch, "Export items, or their events", func(c *gin.Context) error {
-			events, flagErr := web.Flag(c.Request.URL.Query(), "events")
-			prepare := e.Export
-			if events {
-				prepare = e.ExportEvents
-			}
-			export, err := prepare(c.Request.Context(), c.Param("process"), schemas.ParseFilter(c.Request.URL.Query()), c.Query("format"))
-			if err = cmp.Or(flagErr, err); err != nil {
-				return err
-			}
-			return web.SendExport(c.Writer, c.Request, export)
+			return web.SendExport(c.Writer, c.Request, e, c.Param("process"))
 		}).withQuery(schemas.FilterNames()...).withQuery("format", "events").withMedia("", anyFile),
 		newRoute("getSample", "GET /v1/processes/{process}/sample", access.Read, "Download a file to fill in", func(c *gin.Context) error {
-			sample, err := e.Sample(c.Request.Context(), c.Param("process"), c.Query("format"))
-			if err != nil {
-				return err
-			}
-			return web.SendExport(c.Writer, c.Request, sample)
+			return web.SendSample(c.Writer, c.Request, e, c.Param("process"))
 		}).withQuery("format").withMedia("", anyFile),
 	}
 }

@@ -24,7 +24,8 @@ type importPreview struct {
 type importProgressPage struct {
 	frame
 	Progress schemas.ImportProgress
-	Through  int
+	// Through counts the items that are finished or invalid.
+	Through, Invalid int
 }
 
 func showImportForm(v *visit) error {
@@ -76,13 +77,11 @@ func showImportProgress(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render("import_progress", &importProgressPage{frame: f, Progress: progress, Through: progress.Total - unfinished(progress.States) - progress.States[schemas.Draft]})
+	return v.render("import_progress", &importProgressPage{
+		frame: f, Progress: progress, Through: progress.Total - progress.Unfinished(), Invalid: progress.States[schemas.Invalid],
+	})
 }
 
 func sendSample(v *visit) error {
-	sample, err := v.engine.Sample(v.ctx(), v.Param("process"), v.Query("format"))
-	if err != nil {
-		return err
-	}
-	return web.SendExport(v.Writer, v.Request, sample)
+	return web.SendSample(v.Writer, v.Request.WithContext(v.ctx()), v.engine, v.Param("process"))
 }
