@@ -17,7 +17,7 @@ import (
 const (
 	slots = 6
 	// commandBot writes its own lines of the journal, which is its first argument.
-	commandBot = `echo "begun $STAGEWORK_ITEM_ID line 0 $(date +%s%N)" >> "$0"`
+	commandBot = `echo "begun $STAGEWORK_ITEM_ID line 0 $(date +%s%N) -" >> "$0"`
 )
 
 var (
@@ -27,7 +27,7 @@ var (
 )
 
 // work is what both kinds of bot do. The checkpoint proves that the claim has held from the start until then.
-func work(j journal, item schemas.Item, checkpoint func() error) error {
+func work(j journal, item schemas.Item, idempotencyKey string, checkpoint func() error) error {
 	from := now()
 	j.write(entry{kind: begun, item: item.ID, stage: item.Stage, at: from})
 	luck := rand.New(rand.NewPCG(*seed, uint64(item.Line)<<16+uint64(item.Attempts))).IntN(100)
@@ -35,7 +35,7 @@ func work(j journal, item schemas.Item, checkpoint func() error) error {
 		return errFlaky
 	}
 	if item.Stage == "pay" {
-		j.write(entry{kind: paid, item: item.ID, stage: item.Stage, at: now()})
+		j.write(entry{kind: paid, item: item.ID, stage: item.Stage, at: now(), note: idempotencyKey})
 		time.Sleep(250 * time.Millisecond) // long enough for the limit to bind
 	} else if luck < 10 && item.Status == "" {
 		return errLater
@@ -53,7 +53,7 @@ func beBot(kind string, j journal) {
 		w := must(worker.New(worker.Options{Slots: slots}))
 		for _, ref := range botStages {
 			worker.Handle(w, ref.Process, ref.Stage, func(_ context.Context, task *worker.Task[struct{}]) error {
-				err := work(j, task.Item, func() error { return task.Checkpoint(ctx) })
+				err := work(j, task.Item, task.IdempotencyKey, func() error { return task.Checkpoint(ctx) })
 				if errors.Is(err, errLater) {
 					task.SetStatus("deferred once")
 					return worker.Defer(time.Now().Add(300 * time.Millisecond))
@@ -80,13 +80,17 @@ func beBot(kind string, j journal) {
 }
 
 func restAttempt(api *client.Client, j journal) {
+	asked := now()
 	result, err := api.Claim(ctx, schemas.ClaimRequest{ID: uuid.NewString(), Bot: "rest", Wait: "5s", Stages: botStages})
 	if err != nil || result.Claim == nil {
 		return
 	}
 	item, id, status := *result.Item, result.Claim.ID, "deferred once"
+	if item.Attempts == 1 {
+		j.write(entry{kind: granted, item: item.ID, stage: item.Stage, from: asked, at: now()})
+	}
 	var report schemas.Report
-	switch err := work(j, item, func() error { _, err := api.Heartbeat(ctx, id); return err }); {
+	switch err := work(j, item, result.Claim.IdempotencyKey, func() error { _, err := api.Heartbeat(ctx, id); return err }); {
 	case errors.Is(err, errFlaky):
 		report.Fail = &schemas.Fault{}
 	case errors.Is(err, errLater):

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -14,8 +15,12 @@ type journal string
 
 // The kinds of entry.
 const (
-	begun = "begun"
-	// paid is the side effect of the stage that is not repeatable.
+	// added is an order that was acknowledged on its own. Its note is the key.
+	added = "added"
+	// granted is an item's first claim, which a bot asked for at the entry's `from`.
+	granted = "granted"
+	begun   = "begun"
+	// paid is the side effect of the stage that is not repeatable. Its note is the idempotency key.
 	paid = "paid"
 	// held says that the engine has confirmed a claim that was begun at the entry's `from`.
 	held      = "held"
@@ -26,13 +31,14 @@ const (
 type entry struct {
 	kind, item, stage string
 	from, at          int64
+	note              string
 }
 
 func now() int64 { return time.Now().UnixNano() }
 
 func (j journal) write(e entry) {
 	file := must(os.OpenFile(string(j), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600))
-	must(fmt.Fprintln(file, e.kind, e.item, e.stage, e.from, e.at))
+	must(fmt.Fprintln(file, e.kind, e.item, e.stage, e.from, e.at, cmp.Or(e.note, "-")))
 	check(file.Close())
 }
 
@@ -43,8 +49,8 @@ func (j journal) readFrom(offset int64) (entries []entry) {
 	text := must(io.ReadAll(io.NewSectionReader(file, offset, j.size()-offset)))
 	check(file.Close())
 	for line := range strings.Lines(string(text)) {
-		if words := strings.Fields(line); len(words) == 5 && strings.HasSuffix(line, "\n") {
-			entries = append(entries, entry{words[0], words[1], words[2], must(strconv.ParseInt(words[3], 10, 64)), must(strconv.ParseInt(words[4], 10, 64))})
+		if words := strings.Fields(line); len(words) == 6 && strings.HasSuffix(line, "\n") {
+			entries = append(entries, entry{words[0], words[1], words[2], must(strconv.ParseInt(words[3], 10, 64)), must(strconv.ParseInt(words[4], 10, 64)), words[5]})
 		}
 	}
 	return entries

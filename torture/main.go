@@ -21,7 +21,7 @@ var (
 	items    = flag.Int("items", 4000, "the items for each setup, beside their children")
 	kills    = flag.Int("kills", 100, "the kills for each setup; they stop early if the work is done")
 	interval = flag.Duration("interval", 2*time.Second, "the mean time between two faults")
-	without  = flag.String("without", "", "remove these guards in turn, and expect violations: repeatable, concurrency, counters")
+	without  = flag.String("without", "", "remove these guards in turn, and expect violations: repeatable, concurrency, order, counters")
 	botKind  = flag.String("bot", "", "be a go or rest bot; the torture starts itself so")
 
 	ctx = context.Background()

@@ -14,6 +14,8 @@ const linesPerOrder = 3
 
 func hasLines(n int) bool { return n%10 == 0 }
 
+func isImported(n int) bool { return n%20 != 1 }
+
 // feed adds one order in twenty on its own, and the rest in imports, each until it is acknowledged.
 func (w *world) feed() {
 	var file strings.Builder
@@ -22,10 +24,10 @@ func (w *world) feed() {
 		if hasLines(n) {
 			row = fmt.Sprintf(`{"n": "%d", "lines": [1, 2, 3]}`, n)
 		}
-		if n%20 == 1 {
-			must(w.api.Add(ctx, "orders", schemas.NewItem{Data: schemas.Data{"n": fmt.Sprint(n)}}))
-		} else {
+		if isImported(n) {
 			file.WriteString(row + "\n")
+		} else {
+			w.add(fmt.Sprint(n))
 		}
 		for (n%500 == 499 || n == *items-1) && file.Len() > 0 {
 			_, err := w.api.Import(ctx, "orders", client.Import{Filename: "orders.jsonl", Content: strings.NewReader(file.String())})
@@ -37,6 +39,13 @@ func (w *world) feed() {
 			file.Reset()
 		}
 	}
+}
+
+func (w *world) add(key string) {
+	item := must(w.api.Add(ctx, "orders", schemas.NewItem{Data: schemas.Data{"n": key}}))
+	w.journal.write(entry{kind: added, item: item.ID, stage: item.Stage, at: now(), note: key})
+	listed := must(w.api.List(ctx, "orders", schemas.Filter{Key: key}, 2, "")).Items
+	w.noticed.unless(len(listed) == 1, "order %s was acknowledged, and a list showed it %d times", key, len(listed))
 }
 
 // operate plays a person until every order is done: it holds and releases in bulk, and resolves
@@ -70,5 +79,9 @@ func (w *world) operate() bool {
 // allDone goes by the rows, in case the counters are what is wrong.
 func (w *world) allDone() bool {
 	open := schemas.List{"draft", "pending", "deferred", "held", "running", "overdue", "waiting"}
-	return len(must(w.api.List(ctx, "orders", schemas.Filter{State: open}, 1, "")).Items) == 0
+	unfinished := must(w.api.List(ctx, "orders", schemas.Filter{State: open}, 10, "")).Items
+	for _, item := range unfinished {
+		w.noticed.unless(item.Why != "", "order %s was %s, and did not say why", item.ID, item.State)
+	}
+	return len(unfinished) == 0
 }

@@ -18,9 +18,26 @@ func (f *findings) unless(holds bool, format string, args ...any) {
 	}
 }
 
+// order is an item with its number, its timeline, and what the clients have written of it.
+type order struct {
+	schemas.Item
+	n       int
+	events  []schemas.Event
+	entries []entry
+}
+
+func (o order) count(eventType schemas.EventType) (n int) {
+	for _, event := range o.events {
+		if event.Type == eventType {
+			n++
+		}
+	}
+	return n
+}
+
 // verify takes what happened from the journal, and asks the engine only for what it must then hold.
 func verify(w *world, finished bool) []string {
-	var f findings
+	f := w.noticed
 	f.unless(finished, "the work stood still for %s", standstill)
 	entries, byItem := w.journal.read(), map[string][]entry{}
 	for _, e := range entries {
@@ -31,13 +48,22 @@ func verify(w *world, finished bool) []string {
 		children[line.ParentID] = append(children[line.ParentID], line)
 		f.unless(len(byItem[line.ID]) > 0, "line %s is %s, and no bot has worked on it", line.ID, line.State)
 	}
-	for _, order := range f.rows(w, "orders") {
-		keys[order.Key]++
-		f.checkAttempts(order, byItem[order.ID])
-		if hasLines(must(strconv.Atoi(order.Key))) {
-			f.checkJoin(w, order, children[order.ID], byItem)
+	var orders []order
+	for _, item := range f.rows(w, "orders") {
+		o := order{item, must(strconv.Atoi(item.Key)), must(w.api.Events(ctx, item.ID)), byItem[item.ID]}
+		orders, keys[o.Key] = append(orders, o), keys[o.Key]+1
+		f.checkAttempts(o)
+		f.checkTimeline(o)
+		if hasLines(o.n) {
+			f.checkJoin(o, children[o.ID], byItem)
 		}
 	}
+	for _, e := range entries {
+		same := func(o order) bool { return o.ID == e.item && o.Key == e.note }
+		f.unless(e.kind != added || slices.ContainsFunc(orders, same), "order %s has lost its id %s", e.note, e.item)
+	}
+	slices.SortFunc(orders, func(a, b order) int { return cmp.Compare(a.n, b.n) })
+	f.checkQueueOrder(orders)
 	for n := range *items {
 		f.unless(keys[strconv.Itoa(n)] == 1, "order %d was acknowledged, and is there %d times", n, keys[strconv.Itoa(n)])
 	}
@@ -59,43 +85,19 @@ func (f *findings) rows(w *world, process string) (all []schemas.Item) {
 	return all
 }
 
-func (f *findings) checkAttempts(order schemas.Item, entries []entry) {
-	counts := map[string]int{}
-	for _, e := range entries {
-		counts[e.kind]++
-		for _, other := range entries {
-			// A bot that was frozen may write its start late, so only confirmed holds are compared.
-			f.unless(e.kind != held || other.kind != held || other.from <= e.from || other.from >= e.at, "order %s had two holders", order.ID)
-			f.unless(e.kind != completed || other.kind != held || other.stage != e.stage || other.from < e.at,
-				"order %s lost an acknowledged completion of %s, and did it again", order.ID, e.stage)
-		}
-	}
-	f.unless(counts[paid] <= 1+counts[retried], "order %s was paid %d times, and a person asked for %d retries", order.ID, counts[paid], counts[retried])
-	f.unless(counts[paid] > 0 || order.State != schemas.Done, "order %s is done, and was never paid", order.ID)
+func (f *findings) checkTimeline(order order) {
+	starts := slices.DeleteFunc(slices.Clone(order.entries), func(e entry) bool { return e.kind != begun })
+	claims, births := order.count(schemas.EventClaimed), order.count(schemas.EventAdded)
+	f.unless(claims >= len(starts), "bots began order %s %d times, and its timeline has %d claims", order.ID, len(starts), claims)
+	f.unless(births == 1, "the timeline of order %s begins %d times", order.ID, births)
 }
 
-func (f *findings) checkJoin(w *world, order schemas.Item, lines []schemas.Item, byItem map[string][]entry) {
-	joins := slices.DeleteFunc(must(w.api.Events(ctx, order.ID)), func(event schemas.Event) bool { return event.Type != schemas.EventJoined })
-	f.unless(len(joins) == 1 && len(lines) == linesPerOrder, "order %s has %d lines, and has joined %d times", order.ID, len(lines), len(joins))
-	for _, e := range byItem[order.ID] {
+func (f *findings) checkJoin(order order, lines []schemas.Item, byItem map[string][]entry) {
+	joins := order.count(schemas.EventJoined)
+	f.unless(joins == 1 && len(lines) == linesPerOrder, "order %s has %d lines, and has joined %d times", order.ID, len(lines), joins)
+	for _, e := range order.entries {
 		for _, line := range lines {
 			f.unless(e.kind != paid || (len(byItem[line.ID]) > 0 && byItem[line.ID][0].at < e.at), "order %s went on before its line %s", order.ID, line.ID)
 		}
 	}
-}
-
-func (f *findings) checkLimit(entries []entry) {
-	var changes [][2]int64
-	for _, e := range entries {
-		if e.kind == held && e.stage == "pay" {
-			changes = append(changes, [2]int64{e.from, +1}, [2]int64{e.at, -1})
-		}
-	}
-	slices.SortFunc(changes, func(a, b [2]int64) int { return cmp.Compare(a[0], b[0]) })
-	var holders, most int64
-	for _, change := range changes {
-		holders += change[1]
-		most = max(most, holders)
-	}
-	f.unless(most <= payLimit, "%d bots held items at pay at once, and its limit is %d", most, payLimit)
 }

@@ -51,6 +51,8 @@ type world struct {
 	api       *client.Client
 	workflows temporalclient.Client
 
+	// noticed are the violations that the operator has met on the way.
+	noticed    findings
 	kills      int
 	faults     map[string]int
 	recoveries []time.Duration
