@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"strings"
 	"sync"
@@ -53,7 +54,7 @@ func (c *uploadCursor) Read(p []byte) (int, error) {
 	n, err := u.content.Read(p)
 	c.at += int64(n)
 	u.at = c.at
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return n, &uploadError{err}
 	}
 	return n, err

@@ -29,7 +29,7 @@ var whoMay = map[string]string{
 	"admin operator bot viewer": "listProcesses getProcess getStats listItems getImport getSample getItem getEvents listChildren getFile getServer getOpenAPI",
 	"admin operator viewer":     "export listBots getMetrics",
 	"admin operator bot":        "addItem importFile signalItem putFile deleteFile",
-	"admin bot":                 "claim claimAny complete fail defer unlock heartbeat checkpoint addChildren saveReport",
+	"admin bot":                 "claim claimAny complete fail defer unlock heartbeat checkpoint addChildren endActivity",
 	"admin operator": "pauseProcess resumeProcess pauseStage resumeStage bulk editItem deleteItem holdItem releaseItem cancelItem restartItem " +
 		"approveItem rejectItem resolveItem duplicateItem",
 	"admin": "applyProcess getAudit check",

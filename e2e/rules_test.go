@@ -198,6 +198,7 @@ func TestBadInputGetsACodedErrorAndChangesNothing(t *testing.T) {
 		{422, "invalid_data", "POST PROCESS/bulk", `{"action": "cancel"}`, "filter"},
 		{422, "invalid_data", "POST PROCESS/bulk", `{"action": "cancel", "filter": {"stat": "held"}}`, "stat"},
 		{422, "invalid_data", "POST PROCESS/bulk", `{"action": "delete", "filter": {"key": ""}}`, "empty"},
+		{400, "bad_request", "POST PROCESS/bulk", `{"action": "delete", "filter": {"state": "failed", "state": "done"}}`, "twice"},
 		{422, "invalid_process", "PUT PROCESS", "name: " + u.process + "\nstages:\n  - name: a\n    max_atempts: 2", `:4: `},
 		{422, "invalid_file", "POST PROCESS/imports?filename=a.pdf", `x`, "format"},
 		{405, "method_not_allowed", "DELETE PROCESS/items", ``, "POST"},

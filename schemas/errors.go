@@ -30,6 +30,7 @@ var (
 	ErrUnauthorized = &Error{Code: "unauthorized", Detail: "this request needs a valid token"}
 	ErrForbidden    = &Error{Code: "forbidden", Detail: "this request is not allowed"}
 	ErrUnavailable  = &Error{Code: "unavailable", Detail: "the engine cannot answer right now; try again shortly"}
+	ErrInternal     = &Error{Code: "internal", Detail: "the engine has met an error of its own, which is in its log"}
 )
 
 func (e *Error) Error() string { return e.Detail }

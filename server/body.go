@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/stagework/stagework/internal/spelling"
 	"github.com/stagework/stagework/schemas"
 )
@@ -60,13 +62,17 @@ func readJSON(r *http.Request, into any) ([]byte, error) {
 		return nil, schemas.ErrBadRequest.Withf("the body is not JSON: there is more after the object, at byte %d", decoder.InputOffset())
 	}
 	if _, bulk := into.(*schemas.Bulk); bulk {
-		return body, checkNoEmptyFilter(body)
+		return body, checkFilterIsMeant(body)
 	}
 	return body, nil
 }
 
-// checkNoEmptyFilter refuses what a script sends when its variable is unset, since that would pick every item.
-func checkNoEmptyFilter(body []byte) error {
+// checkFilterIsMeant refuses the slips of a script that would pick other items: a key given twice, or an unset variable.
+func checkFilterIsMeant(body []byte) error {
+	var at *jsontext.SyntacticError
+	if _, err := jsontext.NewDecoder(bytes.NewReader(body)).ReadValue(); errors.As(err, &at) && errors.Is(err, jsontext.ErrDuplicateName) {
+		return schemas.ErrBadRequest.Withf("the key %q is given twice", at.JSONPointer.LastToken())
+	}
 	var bulk struct{ Filter map[string]json.RawMessage }
 	_ = json.Unmarshal(body, &bulk) // it has been read once already
 	for name, value := range bulk.Filter {

@@ -139,7 +139,8 @@ func TestAStageThatIsNotRepeatable(t *testing.T) {
 			j.attempt(unknownError).refuses(action(schemas.ActionResolve, schemas.ActionOptions{}), schemas.ErrBadData, "needs an outcome")
 		},
 		"gives back a claim whose activity never started": func(j *journey) {
-			j.do(schemas.Command{Verb: schemas.VerbClaim, ClaimID: "c", Claim: schemas.ClaimRequest{TaskQueue: "q"}}).after(time.Minute).is("pending at post")
+			j.do(schemas.Command{Verb: schemas.VerbClaim, ClaimID: "c", Claim: schemas.ClaimRequest{TaskQueue: "q"}})
+			j.after(StartWithin - time.Second).is("running at post").after(time.Second).is("pending at post")
 			require.Zero(j, j.item.Attempt)
 		},
 	})

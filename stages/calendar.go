@@ -123,14 +123,3 @@ func later(a, b time.Time) time.Time {
 	}
 	return a
 }
-
-// earliest returns the first of the times that are set.
-func earliest(times ...time.Time) time.Time {
-	var first time.Time
-	for _, t := range times {
-		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-			first = t
-		}
-	}
-	return first
-}

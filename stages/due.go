@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 )
 
@@ -112,16 +113,16 @@ func (m *machine) wakeAt() time.Time {
 	}
 	wake := item.Ledger.WaitUntil
 	if !item.Late {
-		wake = earliest(wake, item.Deadline)
+		wake = times.Earliest(wake, item.Deadline)
 	}
 	if item.State == schemas.Deferred {
-		wake = earliest(wake, item.NextRun)
+		wake = times.Earliest(wake, item.NextRun)
 	}
 	if item.State.Claimed() {
 		overdue, over := m.attemptLimits()
-		wake = earliest(wake, item.Ledger.Lease.Until, item.Ledger.Lease.ReportedAt, startBy(item.Ledger.Lease), over)
+		wake = times.Earliest(wake, item.Ledger.Lease.Until, item.Ledger.Lease.ReportedAt, startBy(item.Ledger.Lease), over)
 		if item.State == schemas.Running {
-			wake = earliest(wake, overdue)
+			wake = times.Earliest(wake, overdue)
 		}
 	}
 	return wake

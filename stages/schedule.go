@@ -7,6 +7,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 )
 
@@ -99,7 +100,7 @@ func (s *Schedule) Next(after time.Time) time.Time {
 			break
 		}
 		if at.After(after) {
-			next = earliest(next, at)
+			next = times.Earliest(next, at)
 		}
 	}
 	return next

@@ -85,7 +85,7 @@ func (s *slot) claimFailed(err error) error {
 	switch {
 	case s.claiming.Err() != nil:
 		return nil
-	case errors.As(err, &refusal) && !errors.Is(err, context.DeadlineExceeded) && refusal.Code != "internal":
+	case errors.As(err, &refusal) && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, schemas.ErrInternal):
 		return err
 	}
 	s.options.Logger.Warn("cannot claim; will keep trying", "error", err)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/stagework/stagework/client"
 	"github.com/stagework/stagework/internal/tabular"
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 )
 
@@ -106,7 +107,7 @@ func (f *importFlags) send(ctx context.Context, api *client.Client, name string,
 // showReading counts the rows that the engine has read, which are drafts until the last.
 func showReading(ctx context.Context, api *client.Client, process string, sent func() bool) {
 	var bar *progressbar.ProgressBar
-	for interactive() && sleep(ctx, 300*time.Millisecond) {
+	for interactive() && times.Sleep(ctx, 300*time.Millisecond) {
 		if stats, err := api.Stats(ctx, process); err == nil && sent() {
 			if bar == nil {
 				bar = newBar("Reading rows", -1, false)

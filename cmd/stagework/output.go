@@ -13,6 +13,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/stagework/stagework/internal/spelling"
 	"github.com/stagework/stagework/schemas"
 )
 
@@ -82,10 +83,7 @@ func cellText(value any) string {
 }
 
 func clip(value any, longest int) string {
-	if text := []rune(cellText(value)); len(text) > longest {
-		return string(text[:longest-1]) + "…"
-	}
-	return cellText(value)
+	return spelling.Clip(longest, cellText(value))
 }
 
 func plural(n int, noun string) string {

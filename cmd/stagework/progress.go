@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stagework/stagework/client"
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 )
 
@@ -38,7 +39,7 @@ func follow(ctx context.Context, api *client.Client, process, id string, goOn fu
 			}
 		}
 		// Counting reads every item of the import, so a large one is asked about less often.
-		sleep(ctx, max(150*time.Millisecond, 10*time.Since(began)))
+		times.Sleep(ctx, max(150*time.Millisecond, 10*time.Since(began)))
 	}
 }
 
@@ -77,14 +78,4 @@ func exitFor(progress schemas.ImportProgress) error {
 		return exit{code: exitSomeFailed}
 	}
 	return nil
-}
-
-// sleep reports whether the context has lasted.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

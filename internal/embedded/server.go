@@ -95,7 +95,7 @@ func (s *Server) start(c Config) error {
 	if guarded {
 		internal = append(internal, primitives.InternalFrontendService)
 	}
-	ports, err := FreePorts(len(internal))
+	ports, err := freePorts(len(internal))
 	if err != nil {
 		return err
 	}
@@ -168,8 +168,8 @@ func tuning() dynamicconfig.StaticClient {
 
 func onLoopback(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
 
-// FreePorts finds n different loopback ports that are free now.
-func FreePorts(n int) ([]int, error) {
+// freePorts finds n different loopback ports that are free now.
+func freePorts(n int) ([]int, error) {
 	ports := make([]int, n)
 	for i := range ports {
 		listener, err := net.Listen("tcp", onLoopback(0))

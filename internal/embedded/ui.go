@@ -11,7 +11,7 @@ import (
 // StartUI serves the Temporal UI on a loopback port of its own, for a proxy to guard. It calls the
 // frontend with the token of each request that it gets.
 func (s *Server) StartUI(namespace string) (address *url.URL, stop func(), err error) {
-	ports, err := FreePorts(1)
+	ports, err := freePorts(1)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/stagework/stagework/internal/access"
 	"github.com/stagework/stagework/internal/steps"
 	"github.com/stagework/stagework/internal/store"
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 	"github.com/stagework/stagework/stages"
 )
@@ -176,7 +177,7 @@ func (e *Engine) tryStages(ctx context.Context, command schemas.Command) (*schem
 		if item != nil || err != nil {
 			return item, verdict, err
 		}
-		until := store.Sooner(most.Until, verdict.Until)
+		until := times.Earliest(most.Until, verdict.Until)
 		if slices.Index(telling, verdict.Reason) > slices.Index(telling, most.Reason) {
 			most = verdict
 		}

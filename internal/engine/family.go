@@ -7,6 +7,7 @@ import (
 
 	"github.com/stagework/stagework/internal/steps"
 	"github.com/stagework/stagework/internal/store"
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 	"github.com/stagework/stagework/stages"
 )
@@ -35,7 +36,7 @@ func (e *Engine) settle(ctx context.Context, item *schemas.Item) *schemas.Item {
 func (e *Engine) tendAtLeisure(ctx context.Context, m store.Message) error {
 	parent, err := e.tend(ctx, m.Ref)
 	if parent != nil && parent.Children.Total > smallBrood {
-		sleep(ctx, 200*time.Millisecond)
+		times.Sleep(ctx, 200*time.Millisecond)
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stagework/stagework/internal/access"
 	"github.com/stagework/stagework/internal/steps"
 	"github.com/stagework/stagework/internal/store"
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 	"github.com/stagework/stagework/stages"
 )
@@ -120,7 +121,7 @@ func (e *Engine) openImport(ctx context.Context, batch *store.Batch, again bool)
 		if earlier.State != store.BatchOpen && (!again || receipt != nil) {
 			return e.importResult(earlier, receipt == nil)
 		}
-		if !sleep(ctx, 200*time.Millisecond) {
+		if !times.Sleep(ctx, 200*time.Millisecond) {
 			return nil, ctx.Err()
 		}
 	}
@@ -141,7 +142,7 @@ func (e *Engine) fillImport(ctx context.Context, process *stages.Process, id str
 	defer stop()
 	go func() {
 		// A large file is surveyed for a while before its first row is stored.
-		for sleep(alive, staleAfter/3) {
+		for times.Sleep(alive, staleAfter/3) {
 			_ = e.whileOpen(alive, id, func(*steps.Work, *store.Batch) error { return nil })
 		}
 	}()

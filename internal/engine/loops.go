@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"runtime/debug"
 	"time"
+
+	"github.com/stagework/stagework/internal/times"
 )
 
 // every repeats a task. It logs a failure when it begins and when it ends, not each time.
@@ -20,7 +22,7 @@ func (e *Engine) every(ctx context.Context, period time.Duration, what string, t
 			case err == nil && failing:
 				e.log.Info("can " + what + " again")
 			}
-			if failing = err != nil; !sleep(ctx, period) {
+			if failing = err != nil; !times.Sleep(ctx, period) {
 				return
 			}
 		}
@@ -35,14 +37,4 @@ func guarded(work func() error) (err error) {
 		}
 	}()
 	return work()
-}
-
-// sleep reports false if the context ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

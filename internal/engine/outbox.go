@@ -7,6 +7,7 @@ import (
 
 	"github.com/stagework/stagework/internal/steps"
 	"github.com/stagework/stagework/internal/store"
+	"github.com/stagework/stagework/internal/times"
 )
 
 const (
@@ -153,7 +154,7 @@ func (e *Engine) botsAtWork() bool {
 // wakeWhenIdle leaves Temporal's time to the bots while they work, but for a trickle.
 func (e *Engine) wakeWhenIdle(ctx context.Context, m store.Message) error {
 	if e.botsAtWork() {
-		sleep(ctx, steps.SafetyNet)
+		times.Sleep(ctx, steps.SafetyNet)
 		// A claim may have woken the workflow meanwhile.
 		if current, err := e.store.Message(ctx, m.Lane, m.Ref); err != nil || current == nil {
 			return err

@@ -17,6 +17,7 @@ import (
 	"github.com/stagework/stagework/internal/steps"
 	"github.com/stagework/stagework/internal/store"
 	"github.com/stagework/stagework/internal/tabular"
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 	"github.com/stagework/stagework/stages"
 )
@@ -36,7 +37,7 @@ func scheduleIn(process *stages.Process, id string) *stages.Schedule {
 // recorded on the schedule, where operators see it.
 func (e *Engine) runSchedule(ctx context.Context, run activities.ScheduleRun) (outcome string, err error) {
 	go func() {
-		for sleep(ctx, 3*time.Second) {
+		for times.Sleep(ctx, 3*time.Second) {
 			activity.RecordHeartbeat(ctx)
 		}
 	}()
@@ -125,7 +126,7 @@ func (e *Engine) importFromDisk(ctx context.Context, process, path string) (sche
 		if time.Since(info.ModTime()) > restingFor || (last != nil && last.Size() == info.Size() && last.ModTime().Equal(info.ModTime())) {
 			break
 		}
-		if last = info; !sleep(ctx, restingFor) {
+		if last = info; !times.Sleep(ctx, restingFor) {
 			return schemas.Import{}, ctx.Err()
 		}
 	}

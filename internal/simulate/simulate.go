@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/stagework/stagework/internal/steps"
-	"github.com/stagework/stagework/internal/store"
 	"github.com/stagework/stagework/internal/tabular"
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 	"github.com/stagework/stagework/stages"
 )
@@ -200,7 +200,7 @@ func (w *walker) step() (bool, error) {
 func (w *walker) attempt(stage *stages.Stage, outcome, argument string) error {
 	if stage.Hours != nil {
 		if opens := w.process.Calendar.NextOpen(stage.Hours, w.now); opens.After(w.now) {
-			return w.tick(store.Sooner(opens, w.Item.Ledger.WakeAt))
+			return w.tick(times.Earliest(opens, w.Item.Ledger.WakeAt))
 		}
 	}
 	var report schemas.Report

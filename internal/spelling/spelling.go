@@ -1,4 +1,4 @@
-// Package spelling finds the word that somebody probably meant.
+// Package spelling helps to word messages: it finds the word that somebody probably meant, and cuts long text.
 package spelling
 
 import (

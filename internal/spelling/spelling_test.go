@@ -35,3 +35,8 @@ func TestHintWithoutChoicesIsEmpty(t *testing.T) {
 func TestHintCutsALongList(t *testing.T) {
 	assert.Equal(t, "; use one of: "+strings.Repeat("a, ", longestList)+"…", Hint("other", slices.Repeat([]string{"a"}, 100)))
 }
+
+func TestClipCountsCharacters(t *testing.T) {
+	assert.Equal(t, "äöü", Clip(3, "äöü"))
+	assert.Equal(t, "äö…", Clip(3, "äöüß"))
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stagework/stagework/internal/store"
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 	"github.com/stagework/stagework/stages"
 )
@@ -92,7 +93,7 @@ func (q Queue) nothingReady(ctx context.Context, r store.Reader, pick store.Pick
 		pick.FreeLane = false
 		if blocked, err := r.Head(ctx, pick); err != nil || blocked != "" {
 			claims, claimsErr := r.CountingClaims(ctx, pick.Process, pick.Stage, pick.Now)
-			return Verdict{Reason: schemas.ReasonLimit, Until: store.Sooner(due, firstRelease(claims)), Detail: fmt.Sprintf(
+			return Verdict{Reason: schemas.ReasonLimit, Until: times.Earliest(due, firstRelease(claims)), Detail: fmt.Sprintf(
 				"The stage %s works on one item at a time for each %s, and the items that wait share theirs with one that is running.",
 				q.Stage.Name, q.Stage.OneAtATime())}, cmp.Or(err, claimsErr)
 		}
@@ -134,7 +135,7 @@ func firstRelease(claims []store.Claim) time.Time {
 	var first time.Time
 	for _, claim := range claims {
 		if claim.CountsTill != store.Holding {
-			first = store.Sooner(first, claim.CountsTill.Time())
+			first = times.Earliest(first, claim.CountsTill.Time())
 		}
 	}
 	return first

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 )
 
@@ -128,7 +129,7 @@ func (q Query) addIDRange(c *conditions) {
 	if !q.Created.After.IsZero() {
 		above = max(above, firstIDAt(q.Created.After.Add(-slack)))
 	}
-	if before := Sooner(q.Created.Before, q.Finished.Before); !before.IsZero() {
+	if before := times.Earliest(q.Created.Before, q.Finished.Before); !before.IsZero() {
 		below = min(below, firstIDAt(before.Add(slack)))
 	}
 	c.ifSet("id > ?", above)

@@ -143,14 +143,6 @@ func (m Millis) Time() time.Time {
 	return time.UnixMilli(int64(m)).UTC()
 }
 
-// Sooner returns the earlier of the times that are set.
-func Sooner(a, b time.Time) time.Time {
-	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
-		return b
-	}
-	return a
-}
-
 func flag(set bool) int64 {
 	if set {
 		return 1

@@ -11,13 +11,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/stagework/stagework/internal/spelling"
 	"github.com/stagework/stagework/schemas"
 )
 
 func templateFuncs() template.FuncMap {
 	return template.FuncMap{
 		"asset": assetURL, "processURL": processURL, "itemsURL": itemsURL, "itemURL": itemURL, "segment": url.PathEscape,
-		"number": number, "plural": plural, "span": span, "bytes": byteSize, "clip": clip, "capital": capital,
+		"number": number, "plural": plural, "span": span, "bytes": byteSize, "clip": spelling.Clip, "capital": capital,
 		"text": valueText, "json": indentedJSON, "itemName": itemName, "shortID": shortID, "join": strings.Join,
 		"instant": instant, "unfinished": unfinished, "shares": shares, "states": schemas.States,
 		"millis": func(ms int64) string { return span(time.Duration(ms) * time.Millisecond) },
@@ -94,13 +95,6 @@ func instant(t time.Time) string {
 		return ""
 	}
 	return string(schemas.At(t))
-}
-
-func clip(most int, text string) string {
-	if utf8.RuneCountInString(text) <= most {
-		return text
-	}
-	return string([]rune(text)[:most-1]) + "…"
 }
 
 func capital(word any) string {

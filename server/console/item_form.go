@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stagework/stagework/internal/spelling"
 	"github.com/stagework/stagework/schemas"
 	"github.com/stagework/stagework/stages"
 )
@@ -151,7 +152,7 @@ func (f *itemForm) readExtras(sent url.Values, data schemas.Data) (err error) {
 		case extra == extraField{}:
 			continue
 		case extra.Name == "":
-			err = schemas.ErrBadData.Withf("the extra field with the value %q needs a name", clip(40, extra.Value))
+			err = schemas.ErrBadData.Withf("the extra field with the value %q needs a name", spelling.Clip(40, extra.Value))
 		case twice || slices.ContainsFunc(f.Fields, func(in input) bool { return in.Name == extra.Name }):
 			err = schemas.ErrBadData.Withf("the form already has a field %q", extra.Name)
 		default:

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/stagework/stagework/internal/spelling"
 	"github.com/stagework/stagework/server/internal/web"
 )
 
@@ -25,7 +26,7 @@ func (v *visit) setCookie(name, value string, maxAge int) {
 }
 
 func (v *visit) notify(tone, text string) {
-	v.setCookie(noticeCookie, tone+"."+base64.RawURLEncoding.EncodeToString([]byte(clip(longestNotice, text))), 60)
+	v.setCookie(noticeCookie, tone+"."+base64.RawURLEncoding.EncodeToString([]byte(spelling.Clip(longestNotice, text))), 60)
 }
 
 func (v *visit) takeNotice() notice {

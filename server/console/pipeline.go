@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stagework/stagework/internal/spelling"
 	"github.com/stagework/stagework/schemas"
 	"github.com/stagework/stagework/stages"
 )
@@ -192,7 +193,7 @@ func (p *pipeline) drawJumps(jumps []jump, end, y, direction int) int {
 		level := y + direction*laneHeight*(lane+1)
 		near := level - direction*corner
 		p.Edges = append(p.Edges, edge{
-			Kind: j.kind, Title: j.label, Label: clip((right-left-2*corner)/charWidth, j.label), LabelX: (from + to) / 2, LabelY: level + 4,
+			Kind: j.kind, Title: j.label, Label: spelling.Clip((right-left-2*corner)/charWidth, j.label), LabelX: (from + to) / 2, LabelY: level + 4,
 			Path: fmt.Sprintf("M%d %dV%dQ%d %d %d %dH%dQ%d %d %d %dV%d",
 				from, y, near, from, level, from+way*corner, level, to-way*corner, to, level, to, near, y+direction*2),
 		})

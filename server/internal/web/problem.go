@@ -20,6 +20,7 @@ var statuses = map[string]int{
 	schemas.ErrBadFile.Code: http.StatusUnprocessableEntity, schemas.ErrAmbiguous.Code: http.StatusUnprocessableEntity,
 	schemas.ErrKeyReused.Code: http.StatusUnprocessableEntity, ErrMethod.Code: http.StatusMethodNotAllowed,
 	schemas.ErrBusy.Code: http.StatusServiceUnavailable, schemas.ErrUnavailable.Code: http.StatusServiceUnavailable,
+	schemas.ErrInternal.Code: http.StatusInternalServerError,
 }
 
 // ErrMethod refuses a method that an address does not take.
@@ -35,8 +36,7 @@ type Problem struct {
 
 // ProblemOf words an error for a caller. One without a code is logged and hidden.
 func ProblemOf(r *http.Request, err error) Problem {
-	coded := &schemas.Error{Code: "internal", Detail: "the engine has met an error of its own, which is in its log"}
-	status := http.StatusInternalServerError
+	coded, status := schemas.ErrInternal, http.StatusInternalServerError
 	switch {
 	case errors.As(err, &coded):
 		status = statuses[coded.Code]
