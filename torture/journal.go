@@ -17,7 +17,7 @@ type journal string
 const (
 	// added is an order that was acknowledged on its own. Its note is the key.
 	added = "added"
-	// granted is an item's first claim, which a bot asked for at the entry's `from`.
+	// granted is a claim for an item's first attempt, which a bot asked for at the entry's `from`.
 	granted = "granted"
 	begun   = "begun"
 	// paid is the side effect of the stage that is not repeatable. Its note is the idempotency key.

@@ -48,8 +48,8 @@ func (f *findings) checkQueueOrder(orders []order) {
 			continue
 		}
 		leftTheLine := o.count(schemas.EventHeld)+o.count(schemas.EventUnlocked) > 0
-		for _, e := range o.entries {
-			f.unless(e.kind != granted || leftTheLine || e.from < firstBehind, "order %s was overtaken", o.ID)
+		if len(o.entries) > 0 && o.entries[0].kind == granted && !leftTheLine {
+			f.unless(o.entries[0].from < firstBehind, "order %s was overtaken", o.ID)
 		}
 		for _, e := range o.entries {
 			if e.kind == begun {
