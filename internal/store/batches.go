@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/jmoiron/sqlx"
-
 	"github.com/stagework/stagework/schemas"
 )
 
@@ -130,28 +128,29 @@ func (r Reader) byState(ctx context.Context, query string, args ...any) (map[sch
 // reading them. It returns the ids of the others, which need a step of their own.
 func (tx *Tx) Promote(ctx context.Context, batchID string, ids []string) ([]string, error) {
 	const drafts = `id >= ? AND id <= ? AND batch_id = ? AND state || '' = 'draft'`
-	// Counting what the update returns is right also when two engines promote the same drafts.
-	// The columns swap, so that a row keeps its size and SQLite overwrites it in place.
-	promoted := map[CounterKey]int{}
-	if err := tx.each(ctx, func(rows *sqlx.Rows) error {
-		var key CounterKey
-		err := rows.Scan(&key.Process, &key.Stage, &key.State, &key.Detail, &key.Late)
-		promoted[key]++
-		return err
-	}, `UPDATE items SET state = next_state, stage = next_stage, next_state = state, next_stage = stage
-		WHERE `+drafts+` AND next_state <> '' RETURNING process, stage, state, detail, late`,
-		ids[0], ids[len(ids)-1], batchID); err != nil {
-		return nil, err
-	}
-	left := len(ids)
-	for key, items := range promoted {
+	from, last := ids[0], ids[len(ids)-1]
+	// One update for each kind of draft, of which a page has few. Counting what it has changed is
+	// right also when two engines promote the same drafts.
+	for left := len(ids); left > 0; {
+		key, err := first[CounterKey](ctx, tx.Reader, `SELECT process, next_stage AS stage, next_state AS state, detail, late
+			FROM items WHERE `+drafts+` AND next_state <> '' ORDER BY id LIMIT 1`, from, last, batchID)
+		if err != nil {
+			return nil, err
+		}
+		if key == nil {
+			return list[string](ctx, tx.Reader, `SELECT id FROM items WHERE `+drafts, from, last, batchID)
+		}
+		// The columns swap, so that a row keeps its size and SQLite overwrites it in place.
+		items, err := tx.count(ctx, `UPDATE items SET state = next_state, stage = next_stage, next_state = state, next_stage = stage
+			WHERE `+drafts+` AND process || '' = ? AND next_stage = ? AND next_state = ? AND detail || '' = ? AND late + 0 = ?`,
+			from, last, batchID, key.Process, key.Stage, string(key.State), key.Detail, flag(key.Late))
+		if err != nil {
+			return nil, err
+		}
 		tx.tally.count(CounterKey{Process: key.Process, State: schemas.Draft}, -items, 0)
-		tx.tally.count(key, items, 0)
+		tx.tally.count(*key, items, 0)
 		tx.Announce(StageTopic(key.Process, key.Stage))
 		left -= items
 	}
-	if left == 0 {
-		return nil, nil
-	}
-	return list[string](ctx, tx.Reader, `SELECT id FROM items WHERE `+drafts, ids[0], ids[len(ids)-1], batchID)
+	return nil, nil
 }
