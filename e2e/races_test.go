@@ -37,9 +37,15 @@ func TestARepeatThatOverlapsItsFirstCopyGetsTheSameAnswer(t *testing.T) {
 
 func TestNoClaimIsGrantedOnceAPauseOfTheProcessHasReturned(t *testing.T) {
 	onBothDatabases(t, func(u *user) {
-		p := u.apply("stages: [{name: work, lease: 1h}]")
+		p := u.apply("stages: [{name: first}, {name: work, lease: 1h}]")
 		u.upload("rows.csv", numberedRows(60))
-		for range 10 {
+		for range 60 {
+			u.report(u.claim("first"), "complete", ``)
+		}
+		for round := range 10 {
+			if round == 3 { // from here on, only the items' own version has the stage
+				u.reapply("stages: [{name: first}]")
+			}
 			var bots sync.WaitGroup
 			for range 6 {
 				bots.Go(func() { u.ask("work", ``) })

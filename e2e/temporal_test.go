@@ -1,11 +1,16 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log/slog"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -188,4 +193,34 @@ func TestEachAttemptOfAGoBotEndsAsAnActivityWithItsOutcome(t *testing.T) {
 		}
 	}
 	require.Equal(t, []string{"completed", "business"}, outcomes)
+}
+
+func TestAGoBotsReportCountsAlthoughItsNextClaimIsRefused(t *testing.T) {
+	u := atSharedEngine(t)
+	p := u.apply("stages: [{name: work}]")
+	item := u.add(`{}`)
+	bot := got(worker.New(worker.Options{URL: u.engine.URL}))(t)
+	worker.Handle(bot, p, "work", func(_ context.Context, task *anyTask) error {
+		u.reapply("stages: [{name: work, run: {activity: post, task_queue: elsewhere}}]")
+		task.Data["posted"] = true
+		return nil
+	})
+	require.ErrorContains(t, bot.Run(t.Context()), "plain Temporal activity")
+	require.Equal(t, schemas.Data{"posted": true}, u.awaitState(item.ID, schemas.Done).Data)
+}
+
+func TestAGoBotWhoseActivitiesDoNotArriveSaysSo(t *testing.T) {
+	u := atSharedEngine(t)
+	p := u.apply("stages: [{name: work}]")
+	u.add(`{}`)
+	misleading := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(request *httputil.ProxyRequest) {
+		request.SetURL(got(url.Parse(u.engine.URL))(t))
+		if request.In.URL.Path == "/v1/claims" {
+			body := regexp.MustCompile(`"task_queue":"[^"]*`).ReplaceAll(got(io.ReadAll(request.In.Body))(t), []byte("${0}-unpolled"))
+			request.Out.Body, request.Out.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		}
+	}})
+	t.Cleanup(misleading.Close)
+	bot := u.background("work", p+"/work", "--url", misleading.URL, "--", "true")
+	u.until("the bot warns", func() bool { return strings.Contains(bot.Output(), "can this machine reach Temporal?") })
 }

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"log/slog"
+	"net/http"
+	"path"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -22,11 +25,31 @@ type bench struct {
 	process *stages.Process
 }
 
-func newBench(t *testing.T, stageKeys string, options worker.Options) bench {
+// faultyProxy answers 500 once for each entry of failing, to a request whose path ends so.
+type faultyProxy struct {
+	http.RoundTripper
+	mu      sync.Mutex
+	failing []string
+}
+
+func (p *faultyProxy) RoundTrip(request *http.Request) (*http.Response, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.failing) == 0 || path.Base(request.URL.Path) != p.failing[0] {
+		return p.RoundTripper.RoundTrip(request)
+	}
+	p.failing = p.failing[1:]
+	return &http.Response{StatusCode: http.StatusInternalServerError, Body: http.NoBody}, nil
+}
+
+func newBench(t *testing.T, stageKeys string, options worker.Options, failing ...string) bench {
 	process, err := stages.Parse("invoices.yaml", []byte(`{name: invoices, stages: [{name: post, `+stageKeys+`}]}`))
 	require.NoError(t, err)
 	b := bench{t: t, engine: memory.New(process), process: process}
 	options.URL, options.HTTPClient, options.RESTOnly, options.Drain = memory.URL, b.engine.Client(), true, true
+	if len(failing) > 0 {
+		options.HTTPClient.Transport = &faultyProxy{RoundTripper: options.HTTPClient.Transport, failing: failing}
+	}
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	b.Worker, err = worker.New(options)
 	require.NoError(t, err)

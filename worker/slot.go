@@ -81,19 +81,27 @@ func (s *slot) claim() (schemas.ClaimResult, error) {
 
 // claimFailed returns the errors that another try would not mend.
 func (s *slot) claimFailed(err error) error {
-	var refusal *schemas.Error
 	switch {
 	case s.claiming.Err() != nil:
 		return nil
-	case errors.As(err, &refusal) && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, schemas.ErrInternal):
+	case !mayPass(err):
 		return err
 	}
 	s.options.Logger.Warn("cannot claim; will keep trying", "error", err)
-	select {
-	case <-s.claiming.Done():
-	case <-time.After(time.Second):
-	}
+	pause(s.claiming, time.Second)
 	return nil
+}
+
+// mayPass reports whether an error is a fault of the engine or of the way to it, and so says nothing of the request.
+func mayPass(err error) bool {
+	return err != nil && (!errors.As(err, new(*schemas.Error)) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, schemas.ErrInternal))
+}
+
+func pause(ctx context.Context, length time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
+	}
 }
 
 // leave gives back a claim that may have been granted as the slot stopped.
@@ -151,7 +159,8 @@ func (s *slot) begin(a *attempt) (run activityRun, begun bool) {
 	if s.activities == nil {
 		return run, true
 	}
-	renew, giveUp := time.NewTicker(a.beat()), time.After(stages.StartWithin+lastWords)
+	// The warning comes well before the engine takes the claim back, which ends this without a word.
+	renew, warn, giveUp := time.NewTicker(a.beat()), time.After(stages.StartWithin/2), time.After(stages.StartWithin+lastWords)
 	defer renew.Stop()
 	for {
 		select {
@@ -162,8 +171,9 @@ func (s *slot) begin(a *attempt) (run activityRun, begun bool) {
 			if _, err := s.claim(); err != nil {
 				return run, false
 			}
+		case <-warn:
+			s.options.Logger.Warn("a claim's activity has not arrived; can this machine reach Temporal?", "item", a.item.ID)
 		case <-giveUp:
-			s.options.Logger.Warn("a claim's activity did not arrive; can this machine reach Temporal?", "item", a.item.ID)
 			_, _ = s.api.Report(s.claiming, a.claim.ID, schemas.Report{Unlock: &schemas.Unlock{Message: "its activity did not arrive"}})
 			return run, false
 		case <-s.claiming.Done():
@@ -187,14 +197,15 @@ func (s *slot) report(a *attempt, report schemas.Report) (bool, error) {
 		return err
 	}
 	err := send(report)
+	for wait := 100 * time.Millisecond; mayPass(err) && wait < 2*time.Second && ctx.Err() == nil; wait *= 4 {
+		pause(ctx, wait)
+		err = send(report)
+	}
 	if err == nil || ctx.Err() != nil || errors.Is(err, schemas.ErrNotHeld) {
 		return err == nil, err
 	}
-	errorType := schemas.SystemError
-	switch {
-	case report.Complete != nil: // the work may be done, although its result cannot be saved
-		errorType = schemas.UnknownError
-	case report.Fail != nil:
+	errorType := schemas.UnknownError // the work may be done, although its record cannot be saved
+	if report.Fail != nil {
 		errorType = report.Fail.Type
 	}
 	again := send(failure(errorType, "bad_result", "the engine refused the bot's report: "+err.Error()))

@@ -96,6 +96,28 @@ func TestWorkThatAStopInterruptsIsRepeatedOnlyWhereItMayBe(t *testing.T) {
 	}
 }
 
+func TestAReportOutlivesAPassingErrorOnItsWay(t *testing.T) {
+	b := newBench(t, "", worker.Options{}, "complete", "complete")
+	record := b.add(nil)
+	worker.Handle(b.Worker, "invoices", "post", func(_ context.Context, task *anyTask) error { task.Data["posted"] = true; return nil })
+	require.NoError(t, b.Run(t.Context()))
+	require.Equal(t, `completed {"amount":10.10,"posted":true}`, outcomeOf(record))
+}
+
+func TestInterruptedWorkWhoseReportNeverCountsIsNotRepeated(t *testing.T) {
+	b := newBench(t, "repeatable: false, max_attempts: 3", worker.Options{Grace: time.Nanosecond}, "unlock", "unlock", "unlock", "unlock")
+	ctx, stop := context.WithCancel(t.Context())
+	record := b.add(nil)
+	worker.Handle(b.Worker, "invoices", "post", func(ctx context.Context, _ *anyTask) error {
+		stop()
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	require.NoError(t, b.Run(ctx))
+	require.Equal(t, schemas.Held, record.Item.State)
+	require.Equal(t, "bad_result", record.Item.Error.Code)
+}
+
 // logFunc is a log's output, one record at a time.
 type logFunc func(record string)
 

@@ -20,14 +20,34 @@ func (e *Engine) Pause(ctx context.Context, name, stage string, pause schemas.Pa
 		if gate.Paused() && !gate.Automatic {
 			return nil
 		}
-		// A claim that is under way holds its stage's gate, and must not end after this returns.
-		for i := 0; stage == "" && i < len(process.Stages); i++ {
-			if _, err := w.LockGate(ctx, name, process.Stages[i].Name); err != nil {
+		if stage == "" {
+			if err := e.awaitClaims(ctx, w, process); err != nil {
 				return err
 			}
 		}
 		return w.Pause(ctx, process, gate, access.From(ctx).Actor, pause.Reason, false)
 	})
+}
+
+// awaitClaims locks the gate of each stage that any version has, since a claim under way holds its stage's gate.
+func (e *Engine) awaitClaims(ctx context.Context, w *steps.Work, latest *stages.Process) error {
+	locked := map[string]bool{}
+	for version := latest.Version; version > 0; version-- {
+		process, err := e.stepper.Version(ctx, w.Reader, latest.Name, version)
+		if err != nil {
+			return err
+		}
+		for _, stage := range process.Stages {
+			if locked[stage.Name] {
+				continue
+			}
+			locked[stage.Name] = true
+			if _, err := w.LockGate(ctx, latest.Name, stage.Name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Resume undoes the pause of a stage. For the stage "" it undoes that of the process, and leaves the stages' own.

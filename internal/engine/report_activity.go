@@ -15,25 +15,28 @@ import (
 // EndActivity is Report for a bot whose attempt is an activity. It saves the report, ends the activity,
 // which has the workflow apply it, and returns the bot's next claim if one is to be had at once.
 func (e *Engine) EndActivity(ctx context.Context, claimID string, report schemas.Report) (schemas.ClaimResult, error) {
+	// The report counts whatever becomes of the claim, and the bot hears of an error when it asks again.
 	var next schemas.Command
-	if report.Next != nil {
+	if request := report.Next; request != nil {
 		var err error
-		if next, err = e.claimCommand(ctx, *report.Next); err != nil {
-			return schemas.ClaimResult{}, err
+		report.Next = nil
+		if next, err = e.claimCommand(ctx, *request); err == nil {
+			report.Next = &next.Claim
 		}
-		report.Next = &next.Claim
 	}
+	// Any step may apply the report as soon as it is saved.
+	applied := e.waiters.join(interest{topic: store.ClaimTopic(claimID)})
+	defer e.waiters.leave(applied)
 	item, err := e.keepReport(ctx, claimID, report, nil)
 	if err != nil {
 		return schemas.ClaimResult{}, err
 	}
 	if item != nil {
-		e.awaitEffect(ctx, item, report)
+		e.awaitEffect(ctx, item, report, applied)
 	}
 	if report.Next == nil {
 		return schemas.ClaimResult{}, nil
 	}
-	// The report counts whatever becomes of the claim, and the bot hears of an error when it asks again.
 	e.sightings.note(next.Claim.Bot, next.Claim.Stages, 0)
 	result, _ := e.awaitItem(ctx, next, 0, true)
 	return result, nil
@@ -41,16 +44,13 @@ func (e *Engine) EndActivity(ctx context.Context, claimID string, report schemas
 
 // awaitEffect waits a moment for a saved report to be applied, so that its item competes for the
 // bot's next claim. If Temporal is away, the sweeper applies it later.
-func (e *Engine) awaitEffect(ctx context.Context, item *schemas.Item, report schemas.Report) {
-	lease := item.Ledger.Lease
-	waiter := e.waiters.join(interest{topic: store.ClaimTopic(lease.ClaimID)})
-	defer e.waiters.leave(waiter)
+func (e *Engine) awaitEffect(ctx context.Context, item *schemas.Item, report schemas.Report, applied *waiter) {
 	if e.endActivity(context.WithoutCancel(ctx), item, outcomeOf(report)) != nil {
 		return
 	}
 	for patience := time.After(steps.SafetyNet); ; {
 		select {
-		case <-waiter.woken:
+		case <-applied.woken:
 		case <-patience:
 			return
 		}
@@ -58,7 +58,7 @@ func (e *Engine) awaitEffect(ctx context.Context, item *schemas.Item, report sch
 		if !e.store.Shared() {
 			return
 		}
-		if claim, err := e.store.Claim(ctx, lease.ClaimID); err != nil || claim == nil || claim.CountsTill != store.Holding {
+		if claim, err := e.store.Claim(ctx, item.Ledger.Lease.ClaimID); err != nil || claim == nil || claim.CountsTill != store.Holding {
 			return
 		}
 	}
