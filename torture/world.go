@@ -80,7 +80,8 @@ func (w *world) start(setup string) {
 	w.proxy = httptest.NewServer(w)
 	w.api = must(client.New(client.Options{URL: w.proxy.URL, Patience: 2 * time.Minute}))
 	w.workflows = must(dial.Target{Address: frontend, Namespace: "default"}.Dial(ctx, slog.Default()))
-	self, env := must(os.Executable()), []string{"STAGEWORK_URL=" + w.proxy.URL}
+	// A worker that is killed leaves its commands' files behind.
+	self, env := must(os.Executable()), []string{"STAGEWORK_URL=" + w.proxy.URL, "TMPDIR=" + w.folder}
 	for _, kind := range []string{"go", "rest"} {
 		w.bots = append(w.bots, &harness.Program{Path: self, Env: env, Args: []string{"-bot", kind, "-seed", fmt.Sprint(*seed), string(w.journal)}})
 	}
