@@ -79,14 +79,14 @@ func measureRates() {
 	}
 	s := samples{}
 	for round := range *rounds {
-		// Most ratios rest on these two, and a single rate can be off by a fifth.
+		// The ratios of these are near their targets, and a single rate can be off by a fifth.
 		for range 3 {
 			s.add("A", bareRate(false, rateItems))
 			s.add("Go", freshRate(worker.Options{Slots: bots}))
+			s.add("200 bots", freshRate(worker.Options{Slots: 200}))
 		}
 		s.add("B", bareRate(true, rateItems/2))
 		s.add("REST", freshRate(worker.Options{Slots: bots, RESTOnly: true}))
-		s.add("200 bots", freshRate(worker.Options{Slots: 200}))
 		s.add("thousand", backlogRate(pausedBacklog(1000+rateItems)))
 		s.add("million", backlogRate(million))
 		s.add("River", riverRate())

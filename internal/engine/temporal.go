@@ -36,7 +36,9 @@ var errNoTemporal = schemas.ErrUnavailable.Withf("Temporal is down")
 func (e *Engine) startWorker() error {
 	worker.SetStickyWorkflowCacheSize(cachedWorkflows)
 	e.worker = worker.New(e.config.Temporal, TaskQueue, worker.Options{
-		StickyScheduleToStartTimeout: time.Second, MaxConcurrentWorkflowTaskPollers: 8, MaxConcurrentActivityTaskPollers: 1,
+		// With hundreds of bots a task can wait two seconds for its turn, and one that times out replays its whole history.
+		StickyScheduleToStartTimeout:     workflowTaskTimeout,
+		MaxConcurrentWorkflowTaskPollers: 8, MaxConcurrentActivityTaskPollers: 1,
 		// A machine under load can hold a goroutine up for longer than the default second.
 		DeadlockDetectionTimeout: time.Minute, WorkerStopTimeout: 2 * time.Second,
 	})
