@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 
 	"github.com/stagework/stagework/internal/blobs"
 	"github.com/stagework/stagework/internal/steps"
@@ -158,7 +157,7 @@ func pauseUnrepeatable(ctx context.Context, w *steps.Work, summary *Summary) err
 		if err != nil {
 			return err
 		}
-		unrepeatable, err := unrepeatableStages(ctx, w, latest)
+		unrepeatable, err := w.StageNames(ctx, latest, func(stage *stages.Stage) bool { return stage.Claimable() && !stage.Repeatable })
 		if err != nil {
 			return err
 		}
@@ -174,20 +173,4 @@ func pauseUnrepeatable(ctx context.Context, w *steps.Work, summary *Summary) err
 		}
 	}
 	return nil
-}
-
-// unrepeatableStages looks at every version, since items finish on their own.
-func unrepeatableStages(ctx context.Context, w *steps.Work, latest *stages.Process) (names []string, err error) {
-	for version := latest.Version; version > 0; version-- {
-		process, err := w.Own(ctx, &schemas.Item{Process: latest.Name, Version: version})
-		if err != nil {
-			return nil, err
-		}
-		for _, stage := range process.Stages {
-			if stage.Claimable() && !stage.Repeatable && !slices.Contains(names, stage.Name) {
-				names = append(names, stage.Name)
-			}
-		}
-	}
-	return names, nil
 }

@@ -21,7 +21,7 @@ func (e *Engine) Pause(ctx context.Context, name, stage string, pause schemas.Pa
 			return nil
 		}
 		if stage == "" {
-			if err := e.awaitClaims(ctx, w, process); err != nil {
+			if err := awaitClaims(ctx, w, process); err != nil {
 				return err
 			}
 		}
@@ -30,21 +30,14 @@ func (e *Engine) Pause(ctx context.Context, name, stage string, pause schemas.Pa
 }
 
 // awaitClaims locks the gate of each stage that any version has, since a claim under way holds its stage's gate.
-func (e *Engine) awaitClaims(ctx context.Context, w *steps.Work, latest *stages.Process) error {
-	locked := map[string]bool{}
-	for version := latest.Version; version > 0; version-- {
-		process, err := e.stepper.Version(ctx, w.Reader, latest.Name, version)
-		if err != nil {
+func awaitClaims(ctx context.Context, w *steps.Work, latest *stages.Process) error {
+	names, err := w.StageNames(ctx, latest, func(*stages.Stage) bool { return true })
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if _, err := w.LockGate(ctx, latest.Name, name); err != nil {
 			return err
-		}
-		for _, stage := range process.Stages {
-			if locked[stage.Name] {
-				continue
-			}
-			locked[stage.Name] = true
-			if _, err := w.LockGate(ctx, latest.Name, stage.Name); err != nil {
-				return err
-			}
 		}
 	}
 	return nil

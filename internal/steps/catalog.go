@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/stagework/stagework/internal/spelling"
@@ -61,6 +62,22 @@ func (c *Catalog) Latest(ctx context.Context, r store.Reader, name string) (*sta
 		hint = "; load one with `stagework apply FILE`"
 	}
 	return nil, schemas.ErrNoProcess.Withf("there is no process %q%s", name, hint)
+}
+
+// StageNames names once each stage that fits, of any version, since items finish on their own.
+func (w *Work) StageNames(ctx context.Context, latest *stages.Process, fits func(*stages.Stage) bool) (names []string, err error) {
+	for version := latest.Version; version > 0; version-- {
+		process, err := w.Own(ctx, &schemas.Item{Process: latest.Name, Version: version})
+		if err != nil {
+			return nil, err
+		}
+		for _, stage := range process.Stages {
+			if fits(stage) && !slices.Contains(names, stage.Name) {
+				names = append(names, stage.Name)
+			}
+		}
+	}
+	return names, nil
 }
 
 // Queue is a stage that is claimed, with the limits that hold for it now.
