@@ -19,6 +19,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 )
 
@@ -127,10 +128,8 @@ func (c *Client) repeat(ctx context.Context, request call, read func(io.Reader) 
 		if !Temporary(err) || !repeatable || time.Now().After(giveUp) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !times.Sleep(ctx, pause) {
 			return errors.Join(err, ctx.Err())
-		case <-time.After(pause):
 		}
 	}
 }

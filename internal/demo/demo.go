@@ -15,6 +15,7 @@ import (
 	"github.com/stagework/stagework/client"
 	"github.com/stagework/stagework/internal/node"
 	"github.com/stagework/stagework/internal/store"
+	"github.com/stagework/stagework/internal/times"
 	"github.com/stagework/stagework/schemas"
 )
 
@@ -157,10 +158,8 @@ func addOrders(ctx context.Context, api *client.Client) (err error) {
 
 // rest stands for time that real work would take.
 func rest(ctx context.Context, about time.Duration) error {
-	select {
-	case <-ctx.Done():
+	if !times.Sleep(ctx, about/2+rand.N(about)) {
 		return ctx.Err()
-	case <-time.After(about/2 + rand.N(about)):
-		return nil
 	}
+	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/stagework/stagework/internal/times"
 )
 
 // ownerKey is the PostgreSQL advisory lock of the one embedded server that uses a database.
@@ -52,10 +54,8 @@ func (l *ownerLock) take(ctx context.Context) error {
 func (l *ownerLock) keep(ctx context.Context, lost func(error)) {
 	// One refusal proves nothing, since a session that ends frees its two locks one after the other.
 	for refusals := 0; refusals < 2; {
-		select {
-		case <-ctx.Done():
+		if !times.Sleep(ctx, time.Second) {
 			return
-		case <-time.After(time.Second):
 		}
 		if errors.Is(l.take(ctx), errOtherOwner) {
 			refusals++
