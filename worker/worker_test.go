@@ -14,6 +14,7 @@ import (
 
 	"github.com/stagework/stagework/schemas"
 	"github.com/stagework/stagework/worker"
+	"github.com/stagework/stagework/worker/internal/memory"
 )
 
 func TestABotResetsAfterSystemErrorsAndStopsAfterTooManyInARow(t *testing.T) {
@@ -81,17 +82,23 @@ func TestAStopLetsTheAttemptFinishAndClaimsNoMore(t *testing.T) {
 	require.Zero(t, next.Item.Attempts)
 }
 
+// stopDuringWork runs the bot on one item, and stops it while the handler waits.
+func (b bench) stopDuringWork() *memory.Record {
+	ctx, stop := context.WithCancel(b.t.Context())
+	record := b.add(nil)
+	worker.Handle(b.Worker, "invoices", "post", func(ctx context.Context, _ *anyTask) error {
+		stop()
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	require.NoError(b.t, b.Run(ctx))
+	return record
+}
+
 func TestWorkThatAStopInterruptsIsRepeatedOnlyWhereItMayBe(t *testing.T) {
 	for stageKeys, want := range map[string]schemas.State{"": schemas.Pending, "repeatable: false": schemas.Held} {
 		b := newBench(t, stageKeys, worker.Options{Grace: time.Nanosecond})
-		ctx, stop := context.WithCancel(t.Context())
-		record := b.add(nil)
-		worker.Handle(b.Worker, "invoices", "post", func(ctx context.Context, _ *anyTask) error {
-			stop()
-			<-ctx.Done()
-			return ctx.Err()
-		})
-		require.NoError(t, b.Run(ctx))
+		record := b.stopDuringWork()
 		require.Equal(t, want, record.Item.State)
 	}
 }
@@ -106,14 +113,7 @@ func TestAReportOutlivesAPassingErrorOnItsWay(t *testing.T) {
 
 func TestInterruptedWorkWhoseReportNeverCountsIsNotRepeated(t *testing.T) {
 	b := newBench(t, "repeatable: false, max_attempts: 3", worker.Options{Grace: time.Nanosecond}, "unlock", "unlock", "unlock", "unlock")
-	ctx, stop := context.WithCancel(t.Context())
-	record := b.add(nil)
-	worker.Handle(b.Worker, "invoices", "post", func(ctx context.Context, _ *anyTask) error {
-		stop()
-		<-ctx.Done()
-		return ctx.Err()
-	})
-	require.NoError(t, b.Run(ctx))
+	record := b.stopDuringWork()
 	require.Equal(t, schemas.Held, record.Item.State)
 	require.Equal(t, "bad_result", record.Item.Error.Code)
 }
