@@ -1,5 +1,5 @@
 // Command explore drives items through random processes, and checks the promises after every step.
-// It prints a short script for each promise that is broken. Put that in testdata, and it is a test.
+// It prints a short script for each process in which one is broken. Put that in testdata, and it is a test.
 package main
 
 import (
@@ -13,6 +13,9 @@ import (
 	"time"
 )
 
+// enoughFindings ends a run early, since a fault that is common would print thousands of scripts.
+const enoughFindings = 30
+
 func main() {
 	steps := flag.Int64("steps", 100_000_000, "how many commands to give to the rules")
 	firstSeed := flag.Uint64("seed", 1, "the first seed; each makes one process and its items")
@@ -23,25 +26,21 @@ func main() {
 	var (
 		seeds   atomic.Uint64
 		taken   atomic.Int64
-		broken  sync.Map
-		clean   atomic.Bool
+		found   atomic.Int64
 		workers sync.WaitGroup
 	)
-	clean.Store(true)
 	began := time.Now()
 	for range *cores {
 		workers.Go(func() {
-			for taken.Load() < *steps {
+			for taken.Load() < *steps && found.Load() < enoughFindings {
 				n, findings, err := explore(*firstSeed + seeds.Add(1) - 1)
 				if err != nil {
 					log.Fatal(err)
 				}
 				taken.Add(int64(n))
-				for _, f := range findings {
-					if _, known := broken.LoadOrStore(f.broken.promise, true); !known {
-						clean.Store(false)
-						fmt.Println(f)
-					}
+				if len(findings) > 0 {
+					found.Add(1)
+					fmt.Println(findings[0])
 				}
 			}
 		})
@@ -53,7 +52,7 @@ func main() {
 		seeds.Load(),
 		time.Since(began).Round(time.Second),
 	)
-	if !clean.Load() {
+	if found.Load() > 0 {
 		log.Fatalf("%s: promises were broken", summary)
 	}
 	fmt.Println(summary + ": no violation")

@@ -54,6 +54,8 @@ func (r *approvalRecord) judge(seen *observation) *violation {
 		}
 	case seen.did("restart"):
 		r.restart(p, seen.move.At)
+	case seen.hasMigrated() && before.hold == schemas.HoldReview && p.stage(before.stage) == nil:
+		delete(r.reviews, before.stage) // the map has put another review in its place
 	case before.hold == schemas.HoldReview && !before.sameContent(after) && before.version == after.version:
 		r.of(before.stage).changedUnseen = true
 	}

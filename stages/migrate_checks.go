@@ -29,7 +29,11 @@ func (g migration) checkPlace() error {
 			return g.noPlace("the stage %s is gone; name its heir with `was`, or with the migration's map", name)
 		}
 	}
-	for _, at := range append(returns, g.position()) {
+	places := append(returns, g.position())
+	if g.isUndoing() || g.onErrorsWay() {
+		places = append(places, ledger.Resume) // where a restart would go on
+	}
+	for _, at := range places {
 		if at.Phase == PhaseEnd {
 			return g.noPlace("it has passed its last stage")
 		}
@@ -115,10 +119,14 @@ func (g migration) checkNothingIsDropped() error {
 
 // endsBefore reports whether a route would end the item, by its present data, before it comes to a review.
 func (g migration) endsBefore(review *Stage) bool {
-	return slices.ContainsFunc(g.foreseenWay(g.position()), func(name string) bool {
-		stage := g.process.Stage(name)
+	at := g.position()
+	way := g.foreseenWay(at)
+	return slices.ContainsFunc(g.process.Stages[g.stage().index:review.index], func(stage *Stage) bool {
+		if at.SkipUntil == End && stage.alwaysEnds() {
+			return true // also for an item that passes it by
+		}
 		route, _ := g.matchingRoute(stage)
-		return stage.index < review.index && route.To == End
+		return slices.Contains(way, stage.Name) && route.To == End
 	})
 }
 

@@ -60,6 +60,12 @@ func (m *machine) splitIsMade(stage *Stage) bool {
 	return hasSplit && after == m.item.Ledger.Completed[stage.Name]
 }
 
+// needsNoSplit is for a stage that a person calls done. Without a bot, its split is the very work that they mean.
+func (m *machine) needsNoSplit(stage *Stage) bool {
+	_, hasSplit := m.item.Ledger.SplitAfter[stage.Name]
+	return m.splitIsMade(stage) || (hasSplit && !stage.Claimable())
+}
+
 func (m *machine) markDone(stage *Stage) {
 	ledger := &m.item.Ledger
 	ledger.Pinned = true
@@ -185,7 +191,7 @@ func (r Resolve) obey(m *machine) error {
 		item.Ledger.Doubts = withoutKey(item.Ledger.Doubts, stage.Name)
 		m.markUnapproved(stage)
 		m.leave(stage, event)
-	case !attempted && m.splitIsMade(stage):
+	case !attempted && m.needsNoSplit(stage):
 		m.markDone(stage)
 		m.markSplit(stage.Name)
 		m.leave(stage, event) // its children exist
