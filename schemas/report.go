@@ -25,6 +25,8 @@ type Figures struct {
 	SavedHours float64 `json:"saved_hours"`
 	// Totals has the exact sums of each `total` field. Those of different processes are not added up.
 	Totals map[string]Total `json:"totals"`
+	// Unsummed counts the amounts that the totals lack, since they are texts that spell no one number.
+	Unsummed int `json:"unsummed,omitempty"`
 }
 
 // Total is the sums of one field.
@@ -96,4 +98,6 @@ type OverallReport struct {
 type ListTotals struct {
 	Items  int                    `json:"items"`
 	Totals map[string]json.Number `json:"totals"`
+	// Unsummed is as in [Figures].
+	Unsummed int `json:"unsummed,omitempty"`
 }

@@ -2,6 +2,7 @@ package stages
 
 import (
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,23 @@ import (
 
 // Sums holds an exact sum for each field, in digits. A sum has as many decimal places as the longest of its parts.
 type Sums map[string]json.Number
+
+// unsummed is no field's name. Its sum counts the amounts that could not be read.
+const unsummed = ""
+
+// Unsummed counts the amounts that are in no sum, since they are texts that spell no one number.
+func (s Sums) Unsummed() int { return int(s.value(unsummed).IntPart()) }
+
+// SayUnsummed tells a reader of sums about such amounts. It is empty if there are none.
+func SayUnsummed(count int) string {
+	switch count {
+	case 0:
+		return ""
+	case 1:
+		return "The sums lack 1 amount, which is a text and no clear number."
+	}
+	return fmt.Sprintf("The sums lack %d amounts, which are texts and no clear numbers.", count)
+}
 
 // SummedFields lists the `total` fields, but for those that are secret or computed from a secret.
 func (p *Process) SummedFields() (names []string) {
@@ -33,12 +51,14 @@ func (p *Process) SumsLike(other *Process) bool {
 // SumsOf is what one item adds to the sums of the latest version's `total` fields. A secret adds nothing.
 func SumsOf(latest, own *Process, item *Item) (sums Sums) {
 	for _, field := range latest.Fields {
-		if !field.Total {
+		value := item.Data[field.Name]
+		if !field.Total || blank(value) || SecretsOf(item, latest, own).Has(field.Name) {
 			continue
 		}
-		digits, isAmount := amountOf(item.Data[field.Name])
-		if isAmount && !SecretsOf(item, latest, own).Has(field.Name) {
+		if digits, isAmount := amountOf(value); isAmount {
 			sums.Add(Sums{field.Name: digits})
+		} else {
+			sums.Add(Sums{unsummed: "1"})
 		}
 	}
 	return sums
@@ -126,12 +146,13 @@ func (p *Process) NewTotals() *Totals {
 	return totals
 }
 
-// Add counts in the data of one valid item.
+// Add counts in the data of one valid item. A field with an amount that cannot be read has no sum from then on.
 func (t *Totals) Add(data schemas.Data) {
 	for name, sum := range t.sums {
-		digits, _ := data[name].(json.Number)
-		if number, err := decimal.NewFromString(string(digits)); err == nil {
-			t.sums[name] = sum.Add(number)
+		if digits, isAmount := amountOf(data[name]); isAmount {
+			t.sums[name] = sum.Add(decimalOf(digits))
+		} else if !blank(data[name]) {
+			delete(t.sums, name)
 		}
 	}
 }

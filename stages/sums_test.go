@@ -18,6 +18,16 @@ func TestAnAmountThatWasStoredAsTextIsSummedIfItHasOneMeaning(t *testing.T) {
 	} {
 		item := &Item{}
 		item.Data = schemas.Data{"amount": text}
-		require.Equal(t, want, SumsOf(latest, before, item)["amount"], text)
+		sums, totals := SumsOf(latest, before, item), latest.NewTotals()
+		totals.Add(item.Data)
+		require.Equal(t, want, sums["amount"], text)
+		switch {
+		case want != "":
+			require.Equal(t, []any{0, want}, []any{sums.Unsummed(), totals.Sums()["amount"]}, text)
+		case text != "":
+			require.Equal(t, []any{1, nil}, []any{sums.Unsummed(), totals.Sums()["amount"]}, text)
+		default:
+			require.Empty(t, sums)
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stagework/stagework/schemas"
+	"github.com/stagework/stagework/stages"
 )
 
 func reportCommand() *cobra.Command {
@@ -73,6 +74,7 @@ func printReport(report schemas.ProcessReport) {
 	say("%s, from %s until %s (%s)",
 		report.Process, report.From.In(zone).Format(layout), report.To.In(zone).Format(layout), zone)
 	warnIfIncomplete(report)
+	warnIfUnsummed(report.Unsummed)
 	fields := slices.Sorted(maps.Keys(report.Totals))
 	rows := table{{}, figuresHeader("DAY", fields)}
 	for _, day := range report.Days {
@@ -116,6 +118,12 @@ func warnIfIncomplete(report schemas.ProcessReport) {
 	}
 }
 
+func warnIfUnsummed(count int) {
+	if count > 0 {
+		remark("%s", stages.SayUnsummed(count))
+	}
+}
+
 func timesText(times schemas.Times) string {
 	if times.Count == 0 {
 		return ""
@@ -145,6 +153,7 @@ stagework totals invoices --state failed`, func(ctx context.Context, r remote, a
 				rows.add(field+":", totals.Totals[field])
 			}
 			rows.print()
+			warnIfUnsummed(totals.Unsummed)
 		})
 	})
 	filters = addFilterFlags(command)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stagework/stagework/schemas"
+	"github.com/stagework/stagework/stages"
 )
 
 // mostSummed is the longest list that is summed unasked, since that reads its items at every refresh.
@@ -39,7 +40,11 @@ func sumsText(totals schemas.ListTotals) string {
 	for _, field := range slices.Sorted(maps.Keys(totals.Totals)) {
 		parts = append(parts, field+" "+sumText(totals.Totals[field]))
 	}
-	return "The sum of " + plural(totals.Items, "item") + ": " + strings.Join(parts, ", ")
+	text := "The sum of " + plural(totals.Items, "item") + ": " + strings.Join(parts, ", ")
+	if totals.Unsummed > 0 {
+		text += ". " + stages.SayUnsummed(totals.Unsummed)
+	}
+	return text
 }
 
 // addUpList leads back to the list, so that no refresh reads all its items again.

@@ -12,6 +12,7 @@ import (
 	"github.com/stagework/stagework/internal/lib/times"
 	"github.com/stagework/stagework/schemas"
 	"github.com/stagework/stagework/server/internal/web"
+	"github.com/stagework/stagework/stages"
 )
 
 // reportPage is the report of one process, or of all.
@@ -88,6 +89,9 @@ func (r reportRow) OfDone(n int) string {
 
 // Hours spells the hours saved.
 func (r reportRow) Hours() string { return sumText(strconv.FormatFloat(r.SavedHours, 'f', 1, 64)) }
+
+// Unsummed says what the sums lack, if anything.
+func (p *reportPage) Unsummed() string { return stages.SayUnsummed(p.Report.Unsummed) }
 
 // WaitShare draws a stage's part of all the waiting.
 func (p *reportPage) WaitShare(stage schemas.StageReport) []box {

@@ -176,6 +176,31 @@ func TestANewTotalIsSummedOverTheItemsThatAreThereAndASecretNever(t *testing.T) 
 	})
 }
 
+func TestAnAmountThatCannotBeSummedIsCountedUntilItIsCorrected(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		untyped := r.Apply("invoices", `stages: [{name: post}]`)
+		r.Add("invoices", schemas.Data{"amount": "1.250"})
+		failed := r.Work("invoices", "post", refusal("no"))
+		r.Add("invoices", schemas.Data{"amount": "879,60"})
+		r.Work("invoices", "post", rig.Completed)
+		summing := r.Apply("invoices", payables+`stages: [{name: post}]`)
+		var job string
+		require.NoError(t, r.Steps.Do(r.Ctx, func(tx *steps.Tx) (err error) {
+			job, err = r.Batches.AddVersionJob(r.Ctx, tx, untyped, summing)
+			return err
+		}))
+		rig.Must(r.Batches.RunJob(r.Ctx, job))
+		report := requireEqualsLists(t, r, "invoices")
+		require.Equal(t, schemas.Total{Done: "879.60", Failed: "0"}, report.Totals["amount"])
+		require.Equal(t, 1, report.Unsummed)
+		require.Equal(t, 1, rig.Must(newService(r, "").ListTotals(r.Ctx, "invoices", schemas.Filter{})).Unsummed)
+
+		r.Give(failed, stages.Edit{Changes: schemas.Edit{Data: schemas.Data{"amount": json.Number("1250")}}})
+		report = requireEqualsLists(t, r, "invoices")
+		require.Equal(t, []any{0, json.Number("1250")}, []any{report.Unsummed, report.Totals["amount"].Failed})
+	})
+}
+
 func TestErasureAndEncryptionReachTheFigures(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		r.Apply("invoices", payables+`stages: [{name: post}]`)

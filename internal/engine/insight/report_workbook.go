@@ -21,7 +21,7 @@ func WriteWorkbook(w io.Writer, reports ...schemas.ProcessReport) error {
 	for _, table := range []*tabular.Worksheet{&summary, &days} {
 		table.Columns = append(table.Columns, figureColumns(fields)...)
 	}
-	summary.Columns = append(summary.Columns, columns("bottleneck", "incomplete")...)
+	summary.Columns = append(summary.Columns, columns("bottleneck", "incomplete", "unsummed")...)
 	errors := tabular.Worksheet{Name: "Errors", Columns: columns("process", "error", "failed")}
 	stages := tabular.Worksheet{Name: "Stages", Columns: columns(
 		"process", "stage", "attempts", "business_errors", "system_errors", "unknown_outcomes",
@@ -34,7 +34,7 @@ func WriteWorkbook(w io.Writer, reports ...schemas.ProcessReport) error {
 		}
 		span := []any{r.Process, r.From.In(zone).Format(time.DateTime), r.To.In(zone).Format(time.DateTime), r.Zone}
 		summary.Rows = append(summary.Rows,
-			slices.Concat(span, figureCells(r.Figures, fields), []any{r.Bottleneck, r.Incomplete}))
+			slices.Concat(span, figureCells(r.Figures, fields), []any{r.Bottleneck, r.Incomplete, r.Unsummed}))
 		for _, day := range r.Days {
 			days.Rows = append(days.Rows, append([]any{r.Process, day.Day}, figureCells(day.Figures, fields)...))
 		}

@@ -33,6 +33,7 @@ func (s *Service) ListTotals(ctx context.Context, name string, filter schemas.Fi
 	for _, field := range process.SummedFields() {
 		result.Totals[field] = sums.Of(field)
 	}
+	result.Unsummed = sums.Unsummed()
 	return result, nil
 }
 

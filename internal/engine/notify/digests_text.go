@@ -52,6 +52,9 @@ func sayValues(report schemas.ProcessReport, message *text) {
 	for _, field := range slices.Sorted(maps.Keys(report.Totals)) {
 		message.say("Sum of %s: %s done, %s failed", field, report.Totals[field].Done, report.Totals[field].Failed)
 	}
+	if report.Unsummed > 0 {
+		message.say("%s", stages.SayUnsummed(report.Unsummed))
+	}
 	if len(report.Errors) > 0 {
 		message.say("")
 		message.say("The commonest errors:")
