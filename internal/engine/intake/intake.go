@@ -28,9 +28,9 @@ type Service struct {
 	log         *slog.Logger
 	// importing holds the ids of the imports that are being read.
 	importing sync.Map
-	// sightings holds what each schedule has seen of its files. A run has the schedule's turn while it uses them.
-	sightings sync.Map
-	turns     tasks.Turns
+	// settling holds what each schedule has seen of its files. A run has the schedule's turn while it uses them.
+	settling sync.Map
+	turns    tasks.Turns
 }
 
 // New returns a service whose [Service.Handler] and [Service.HandOverHandler] the outbox must be given.

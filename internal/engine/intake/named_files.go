@@ -23,7 +23,7 @@ type namedFiles struct {
 	process *stages.Process
 	folder  string
 	settle  time.Duration
-	seen    *hotfolder.Sightings
+	seen    *hotfolder.Settling
 	// needsAll makes an error of a file that is there but cannot be opened. Otherwise it counts as missing.
 	needsAll bool
 }

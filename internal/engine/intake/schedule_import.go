@@ -64,8 +64,8 @@ func (s *Service) importMatches(ctx context.Context, run occurrence, schedule *s
 	if err := checkOverlap(ctx, s.store.Reader, run, schedule); err != nil {
 		return "", err
 	}
-	seen, _ := s.sightings.LoadOrStore(run.Schedule, &hotfolder.Sightings{})
-	files := scheduledFiles{intake: s, run: run, schedule: schedule, seen: seen.(*hotfolder.Sightings)}
+	seen, _ := s.settling.LoadOrStore(run.Schedule, &hotfolder.Settling{})
+	files := scheduledFiles{intake: s, run: run, schedule: schedule, seen: seen.(*hotfolder.Settling)}
 	began, nextRun := time.Now(), schedule.Next(run.At)
 	defer files.seen.Forget(began)
 
@@ -93,7 +93,7 @@ type scheduledFiles struct {
 	intake   *Service
 	run      occurrence
 	schedule *stages.Schedule
-	seen     *hotfolder.Sightings
+	seen     *hotfolder.Settling
 
 	waiting, problems []string
 	imported, added   int

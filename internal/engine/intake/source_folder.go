@@ -31,7 +31,7 @@ type folderInlet struct {
 	// found is the folder at the last look, or nil. The others read it, so that a share that hangs holds up none.
 	found atomic.Pointer[fs.FileInfo]
 
-	seen      hotfolder.Sightings
+	seen      hotfolder.Settling
 	postponed map[string]postponement
 	// interval is the time between two looks.
 	interval time.Duration
@@ -42,7 +42,7 @@ type postponement struct {
 	until   time.Time
 	problem string
 	// named is the files that its rows name.
-	named *hotfolder.Sightings
+	named *hotfolder.Settling
 }
 
 func newFolderInlet(w *Watcher, earlier []*Watcher) *folderInlet {
@@ -189,7 +189,7 @@ func (f *folderInlet) firstProblem(files []fs.FileInfo) string {
 func (f *folderInlet) tryFile(ctx context.Context, folder *hotfolder.Folder, file fs.FileInfo) bool {
 	next := postponement{named: f.postponed[file.Name()].named}
 	if next.named == nil {
-		next.named = &hotfolder.Sightings{}
+		next.named = &hotfolder.Settling{}
 	}
 	delete(f.postponed, file.Name())
 	began := time.Now()

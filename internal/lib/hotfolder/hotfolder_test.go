@@ -102,7 +102,7 @@ func TestNoFileIsMovedOutOfTheFolderThroughALink(t *testing.T) {
 
 func TestAFileIsStillSinceItWasFirstSeenAsItIs(t *testing.T) {
 	f, start := newFolder(t), time.Now()
-	var seen Sightings
+	var seen Settling
 	stillFor := func(info fs.FileInfo, second time.Duration) float64 {
 		return seen.StillFor("a", info, start.Add(second*time.Second)).Seconds()
 	}

@@ -48,27 +48,27 @@ func Unchanged(before, after fs.FileInfo) bool {
 	return before.Size() == after.Size() && before.ModTime().Equal(after.ModTime()) && os.SameFile(before, after)
 }
 
-// Sightings remembers since when each file has been seen as it is.
+// Settling remembers since when each file has been seen as it is.
 //
 // A file's own time proves nothing: a copy may keep the original's, and a file server has a clock of its own.
 // The zero value has seen nothing.
-type Sightings struct {
-	files map[string]sighting
+type Settling struct {
+	files map[string]lastSeen
 }
 
-type sighting struct {
+type lastSeen struct {
 	info        fs.FileInfo
 	since, last time.Time
 }
 
 // StillFor notes a file as it is now, and returns how long it has been seen so.
-func (s *Sightings) StillFor(path string, info fs.FileInfo, now time.Time) time.Duration {
+func (s *Settling) StillFor(path string, info fs.FileInfo, now time.Time) time.Duration {
 	seen, known := s.files[path]
 	if !known || !Unchanged(seen.info, info) {
-		seen = sighting{info: info, since: now}
+		seen = lastSeen{info: info, since: now}
 	}
 	if s.files == nil {
-		s.files = map[string]sighting{}
+		s.files = map[string]lastSeen{}
 	}
 	seen.last = now
 	s.files[path] = seen
@@ -76,7 +76,7 @@ func (s *Sightings) StillFor(path string, info fs.FileInfo, now time.Time) time.
 }
 
 // Forget drops the files that have not been seen since the given time.
-func (s *Sightings) Forget(since time.Time) {
+func (s *Settling) Forget(since time.Time) {
 	for path, seen := range s.files {
 		if seen.last.Before(since) {
 			delete(s.files, path)
