@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -28,6 +29,10 @@ type activities struct {
 	namespace, taskQueue string
 	// expected holds an expectation by claim id.
 	expected sync.Map
+	// arrivals counts the activities that have come.
+	arrivals atomic.Int64
+	// turnsToAsk spaces all slots' questions about their activities, or those would slow a Temporal that is only busy.
+	turnsToAsk <-chan time.Time
 }
 
 type expectation struct {
@@ -106,6 +111,11 @@ func (a *activities) watchForLoss(itemID, claimID string) (lost <-chan struct{},
 	isLost := make(chan struct{})
 	// Only an activity that has been handed out takes a heartbeat.
 	isHandedOut := func() bool {
+		select {
+		case <-a.turnsToAsk:
+		case <-ctx.Done():
+			return false
+		}
 		ctx, cancel := context.WithTimeout(ctx, 2*askEvery)
 		defer cancel()
 		return a.temporal.RecordActivityHeartbeatByID(ctx, a.namespace, itemID, "", claimID) == nil
@@ -122,6 +132,7 @@ func (a *activities) watchForLoss(itemID, claimID string) (lost <-chan struct{},
 }
 
 func (a *activities) run(ctx context.Context, attempt schemas.Attempt) error {
+	a.arrivals.Add(1)
 	if found, ok := a.expected.Load(attempt.ClaimID); ok {
 		outcome := make(chan error, 1)
 		select {
@@ -145,7 +156,10 @@ func (w *Worker) startActivities(ctx context.Context, info schemas.Server) (*act
 		}
 		disconnect = connection.Close
 	}
-	a := &activities{temporal: connection, namespace: info.Namespace, taskQueue: info.TaskQueuePrefix + uuid.NewString()}
+	a := &activities{
+		temporal: connection, namespace: info.Namespace, taskQueue: info.TaskQueuePrefix + uuid.NewString(),
+		turnsToAsk: time.Tick(100 * time.Millisecond),
+	}
 	slots := 0
 	for _, p := range w.pools {
 		slots += p.slots

@@ -79,6 +79,7 @@ func (s *slot) begin(a *attempt) (run *activityRun, begun bool) {
 	warn, giveUp := time.After(stages.StartWithin/2), time.After(stages.StartWithin+lastWords)
 	lost, stopWatching := s.activities.watchForLoss(a.item.ID, a.claim.ID)
 	defer stopWatching()
+	arrivals := s.activities.arrivals.Load()
 	for {
 		select {
 		case run = <-s.started:
@@ -90,11 +91,10 @@ func (s *slot) begin(a *attempt) (run *activityRun, begun bool) {
 				return nil, false
 			}
 		case <-warn:
-			s.options.Logger.Warn(
-				"a claim's activity has not arrived; can this machine reach Temporal?",
-				"item",
-				a.item.ID,
-			)
+			// While other activities come, Temporal is only busy.
+			if s.activities.arrivals.Load() == arrivals {
+				s.options.Logger.Warn("a claim's activity has not arrived; can this machine reach Temporal?", "item", a.item.ID)
+			}
 		case <-lost:
 			s.giveBack(a, "its activity was lost on its way")
 			return nil, false
