@@ -125,7 +125,7 @@ func (tx *Tx) lastChanged() *stages.Item {
 	return tx.saved[len(tx.saved)-1].After
 }
 
-// IsEmpty reports whether a stage has nothing for a claim. It takes no lock,
+// IsEmpty is true if a stage is known to have nothing for a claim. It takes no lock,
 // so that the stages which a bot passes over do not make all bots wait for each other.
 func (tx *Tx) IsEmpty(ctx context.Context, ref schemas.StageRef) (bool, error) {
 	latest, err := tx.Latest(ctx, ref.Process)
@@ -134,7 +134,7 @@ func (tx *Tx) IsEmpty(ctx context.Context, ref schemas.StageRef) (bool, error) {
 	}
 	item, names := tx.lastChanged(), latest.NamesOf(ref.Stage)
 	isInLine := item != nil && item.State == schemas.Pending && item.Process == ref.Process
-	if isInLine && slices.Contains(names, item.Stage) {
+	if (isInLine && slices.Contains(names, item.Stage)) || tx.HadItemsInLine(ref.Process, ref.Stage) {
 		return false, nil
 	}
 	head, err := tx.HeadOfAll(ctx, store.Pick{StageRef: ref, Names: names, Now: Now()})

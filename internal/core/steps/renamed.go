@@ -20,13 +20,14 @@ func (tx *Tx) LockGate(ctx context.Context, process, stage string) (store.Gate, 
 	return tx.rows.LockGate(ctx, process, latest.GateOf(stage))
 }
 
+// lockGates begins the transaction of a company.
 func (tx *Tx) lockGates(ctx context.Context, refs []schemas.StageRef) error {
 	for _, ref := range refs {
 		if _, err := tx.LockGate(ctx, ref.Process, ref.Stage); err != nil {
 			return err
 		}
 	}
-	return nil
+	return tx.rows.LookAtLines(ctx, refs)
 }
 
 // CountingClaims lists the claims that count against a stage's limits.

@@ -22,6 +22,7 @@ type Tx struct {
 	visiting bool
 	// activityEnds names the item whose bot has just reported from an activity. That one's end wakes the workflow.
 	activityEnds string
+	lastWake     store.Message
 	latest       func(context.Context, string) (*stages.Process, error)
 	saved        []*store.Change
 	offers       []refusedOffer

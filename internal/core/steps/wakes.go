@@ -32,6 +32,10 @@ func (tx *Tx) tellWorkflow(ctx context.Context, change *store.Change) error {
 	if !wasStaged {
 		wake.Body = WakeNew
 	}
+	if last := tx.lastWake; last.Lane == wake.Lane && last.Ref == wake.Ref {
+		return nil // the outbox would make them one
+	}
+	tx.lastWake = wake
 	return tx.Post(ctx, wake)
 }
 

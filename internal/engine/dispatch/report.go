@@ -122,6 +122,14 @@ func (s *Service) report(
 func applyReport(
 	ctx context.Context, tx *steps.Tx, claim *store.Claim, report schemas.Report, drafts steps.Drafts, next *wish,
 ) (reported, error) {
+	// This read comes first, so that the writes of the report and of the claim go to the database together.
+	if next != nil {
+		if err := requireUnused(ctx, tx, next.Claim.ID); errors.Is(err, errGranted) {
+			next = nil
+		} else if err != nil {
+			return reported{}, err
+		}
+	}
 	item, err := lockClaimed(ctx, tx, claim)
 	if err != nil {
 		return reported{}, err
@@ -141,11 +149,6 @@ func applyReport(
 
 // grantNext returns nil rather than a refusal, since the report counts whatever becomes of the claim.
 func grantNext(ctx context.Context, tx *steps.Tx, next wish) (*stages.Item, error) {
-	if err := requireUnused(ctx, tx, next.Claim.ID); errors.Is(err, errGranted) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
 	for _, ref := range next.stages {
 		if empty, err := tx.IsEmpty(ctx, ref); err != nil {
 			return nil, err

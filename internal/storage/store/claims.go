@@ -41,9 +41,10 @@ func (r Reader) Claim(ctx context.Context, id string) (*Claim, error) {
 func (tx *Tx) OpenClaim(ctx context.Context, item *stages.Item) error {
 	lease := item.Ledger.Lease
 	tx.Announce(ClaimTopic(lease.ClaimID))
-	return tx.later(
+	return tx.laterInRow(
 		ctx,
 		"claims",
+		lease.ClaimID,
 		`INSERT INTO claims (id, item_id, process, stage, lane, actor, bot, claimed_at, counts_till, verb, answer,
 			attempt, assets)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '', '', ?, ?)`,
@@ -72,8 +73,9 @@ func (tx *Tx) CloseClaim(ctx context.Context, change *Change, countsTill time.Ti
 	}
 	tx.Announce(StageTopic(before.Process, before.Stage))
 	const query = `UPDATE claims SET counts_till = ?, verb = ?, answer = ?, outcome = ?, ended_at = ? WHERE id = ?`
-	return tx.later(ctx, "claims", query, At(countsTill), change.Report, answer,
-		string(outcomeOfAttempt(change)), At(time.Now()), before.Ledger.Lease.ClaimID)
+	id := before.Ledger.Lease.ClaimID
+	return tx.laterInRow(ctx, "claims", id, query, At(countsTill), change.Report, answer,
+		string(outcomeOfAttempt(change)), At(time.Now()), id)
 }
 
 // LetGo notes that the bot of a claim that has ended is no longer at work, so that the claim stops counting.

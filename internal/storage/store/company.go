@@ -14,7 +14,7 @@ const largestCompany = 32
 
 // Company names writes that want the same locks, and so could only run one after another.
 // Those that wait together share one transaction: its locks, its changes to the counters and its commit.
-// None of them may add a version of a process, or remove one.
+// None of them may add or remove a version of a process, or change an item other than by [Tx.Save].
 type Company struct {
 	Name string
 	// Lock takes those locks in a fixed order. Each write would take only some, in an order that could deadlock.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -69,6 +70,39 @@ func TestWritesThatWaitTogetherShareATransactionAndSeeEachOther(t *testing.T) {
 		require.EqualValues(t, 2, crowd.shared.Load())
 		require.Equal(t, largestCompany+2, must(s.Item(t.Context(), item.ID)).Attempts)
 		requireCounts(t, s, map[schemas.State]int{schemas.Pending: largestCompany + 3})
+	})
+}
+
+func TestWhatACompanyKnowsOfALineIsWhatAQueryWouldSay(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, s *Store) {
+		ctx, dice := t.Context(), rand.New(rand.NewPCG(1, 2))
+		refs := []schemas.StageRef{{Process: "invoices", Stage: "post"}, {Process: "invoices", Stage: "book"}}
+		items := []*stages.Item{newItem("a", ranking(2), tagging("urgent")), newItem("b", ranking(1)), newItem("c")}
+		add(t, s, items...)
+		move := func(item *stages.Item) {
+			states := []schemas.State{schemas.Pending, schemas.Deferred, schemas.Held, schemas.Held}
+			item.State, item.Stage = states[dice.IntN(len(states))], refs[dice.IntN(len(refs))].Stage
+			item.NextRun = now.Add(time.Duration(2*dice.IntN(2)-1) * time.Hour)
+		}
+		known := 0
+		for range 60 {
+			commit(t, s, func(tx *Tx) error {
+				require.NoError(t, tx.LookAtLines(ctx, refs))
+				querying := tx.Reader
+				querying.knownLines = nil
+				for range 4 {
+					require.NoError(t, editing(t, items[dice.IntN(len(items))].ID, move)(tx))
+					pick := Pick{StageRef: refs[dice.IntN(len(refs))], Now: now}
+					pick.Tags = []string{"urgent"}[:dice.IntN(2)]
+					require.Equal(t, must(querying.Head(ctx, pick)), must(tx.Head(ctx, pick)))
+					if id, isKnown := tx.knownHead(pick); isKnown && id != "" {
+						known++
+					}
+				}
+				return nil
+			})
+		}
+		require.Positive(t, known)
 	})
 }
 

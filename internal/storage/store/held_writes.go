@@ -14,22 +14,45 @@ const mostHeldRows = 4
 // write, so those that return nothing go together: before their table is next named, or at the commit.
 type heldWrite struct {
 	table string
+	// row names the one row that it touches, or is empty.
+	row string
 	fragment
 }
 
 // later is exec for a statement that touches one table, and whose error may come from a later call.
 func (tx *Tx) later(ctx context.Context, table, query string, args ...any) error {
+	return tx.laterInRow(ctx, table, "", query, args...)
+}
+
+// laterInRow is later for a statement that touches one row, and so can go together with one for another row.
+func (tx *Tx) laterInRow(ctx context.Context, table, row, query string, args ...any) error {
 	if !tx.store.dialect.shared {
 		return tx.exec(ctx, query, args...)
 	}
-	// The parts of one statement do not see each other's rows.
-	if slices.ContainsFunc(*tx.held, func(w heldWrite) bool { return w.table == table }) {
+	write := heldWrite{table, row, fragment{query, args}}
+	if !write.canJoin(*tx.held) {
 		if err := tx.sendHeld(ctx); err != nil {
 			return err
 		}
 	}
-	*tx.held = append(*tx.held, heldWrite{table, fragment{query, args}})
+	*tx.held = append(*tx.held, write)
 	return *tx.failure
+}
+
+// canJoin keeps writes apart that may touch the same row, since the parts of one statement do not see each other's.
+// Two to a table are enough for a report and the next claim, and more would make too many statements to prepare.
+func (w heldWrite) canJoin(held []heldWrite) bool {
+	inTable := slices.DeleteFunc(slices.Clone(held), func(other heldWrite) bool { return other.table != w.table })
+	if len(inTable) != 1 {
+		return len(inTable) == 0
+	}
+	other := inTable[0]
+	return w.row != "" && other.row != "" && w.row != other.row
+}
+
+// takeBackHeld drops the write to a row, if one has not been sent yet.
+func (tx *Tx) takeBackHeld(table, row string) {
+	*tx.held = slices.DeleteFunc(*tx.held, func(w heldWrite) bool { return w.table == table && w.row == row })
 }
 
 // insertLater is insert for a caller that needs no count.

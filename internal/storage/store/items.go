@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 
 	"github.com/google/uuid"
@@ -128,13 +129,23 @@ func (tx *Tx) Save(ctx context.Context, changes ...*Change) error {
 	if err := tx.saveSearchTexts(ctx, changes); err != nil {
 		return err
 	}
-	return tx.insertLater(ctx, "events", "item_id, revision, body", "", events)
+	return tx.saveEvents(ctx, events)
+}
+
+func (tx *Tx) saveEvents(ctx context.Context, rows []any) error {
+	const columns, width = "item_id, revision, body", 3
+	if len(rows) == width {
+		return tx.laterInRow(ctx, "events", fmt.Sprint(rows[0], " ", rows[1]), insertion("events", columns, "", 1), rows...)
+	}
+	return tx.insertLater(ctx, "events", columns, "", rows)
 }
 
 func (tx *Tx) saveRows(ctx context.Context, changes []*Change, rows []any) error {
 	// For one row that exists, an UPDATE costs less than an INSERT that conflicts.
 	if len(changes) == 1 && changes[0].Before != nil && len(rows) > 0 {
-		return tx.later(ctx, "items", updateItem, append(rows[fixedWidth:], changes[0].After.ID)...)
+		id := changes[0].After.ID
+		tx.takeBackHeld("items", id) // all of which this one overwrites
+		return tx.laterInRow(ctx, "items", id, updateItem, append(rows[fixedWidth:], id)...)
 	}
 	return tx.insertLater(ctx, "items", fixedColumns+", "+changingColumns, replaceItem, rows)
 }
@@ -174,6 +185,7 @@ func (tx *Tx) followChange(ctx context.Context, change *Change) error {
 	} else {
 		tx.tally.add(after, 1)
 		tx.tally.ended(before, after)
+		tx.followLines(before, after)
 		tx.AddFigures(after.Process, after.Ledger.Place.Sealed, change.Figures...)
 		if inLine(after.State) {
 			tx.Announce(StageTopic(after.Process, after.Stage))

@@ -23,6 +23,9 @@ type Pick struct {
 // Head returns the id of the item that is first in line, or "". A deferred item that is due stands
 // in line too, whether or not its timer has fired.
 func (r Reader) Head(ctx context.Context, p Pick) (string, error) {
+	if id, isKnown := r.knownHead(p); isKnown {
+		return id, nil
+	}
 	pending := r.line(p, schemas.Pending, byRank)
 	due := r.line(p, schemas.Deferred, byRank).dueOnly()
 	if p.Key != "" {

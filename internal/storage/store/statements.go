@@ -101,6 +101,8 @@ type Reader struct {
 	lockedGates map[stageKey]*gatePair
 	// knownVersions holds the latest version of each process that writes in company have asked for. Else it is nil.
 	knownVersions map[string]int
+	// knownLines is nil unless a company has called [Tx.LookAtLines].
+	knownLines map[stageKey]*knownLine
 	// takesTurns is set by [Reader.slow].
 	takesTurns bool
 }
