@@ -10,8 +10,14 @@ DIST ?= dist
 # How long `make fuzz` gives each target, and a pattern that picks some of them by name.
 FUZZTIME ?= 10m
 FUZZ ?= Fuzz
+# The detector needs cgo, and so fills the build cache a second time. None of these packages links Temporal's server.
+# SQLite is left unwatched: its memory is outside Go's heap, and watching it only slows the tests.
+RACE := -race -gcflags='modernc.org/...=-race=false -d=checkptr=0'
+RACED := ./internal/core/... ./internal/engine/... ./internal/storage/store ./internal/lib/tasks
+# With WITH_RACE=1, `make test` leaves those packages to `make race`.
+TESTED_APART = ./e2e $(if $(WITH_RACE),$(RACED))
 
-.PHONY: help build demo test windows wine race lint bench soak torture explore fuzz abuse packages dist
+.PHONY: help build demo test windows wine race race-build lint bench soak torture explore fuzz abuse packages dist
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,25 +30,25 @@ demo: build ## Run example processes, and print where to look
 
 test: export STAGEWORK_TEST_BINARY := $(CURDIR)/bin/stagework
 test: build ## Run all tests; those that lack PostgreSQL, Dovecot, Chromium, Python or Temporal's CLI are skipped
-	go test -vet=off -count=1 $$(go list ./... | grep -v '/e2e$$')
+	go test -vet=off -count=1 $$(go list ./... | grep -vxF "$$(go list $(TESTED_APART))")
 	go test -vet=off -count=1 -v -timeout 25m -parallel 4 -skip UnderWine ./e2e
 	@if command -v python3 >/dev/null || [ "$$CI" = true ]; then python3 -m unittest discover -s clients/python/tests -t clients/python; \
 	else echo "skipping the Python tests: there is no python3"; fi
 
-# Debugging data costs the compiler time, and the linker drops it anyway.
-windows: ## Write bin/stagework.exe; the first build compiles Temporal again
-	GOOS=windows GOARCH=amd64 go build -gcflags=all=-dwarf=false $(LDFLAGS) -o bin/stagework.exe ./cmd/stagework
+# This binary is only for tests, so the compiler saves the time of inlining and of debugging data.
+windows: ## Write bin/stagework.exe for `make wine`; the first build compiles Temporal again
+	GOOS=windows GOARCH=amd64 go build -gcflags='all=-l -dwarf=false' $(LDFLAGS) -o bin/stagework.exe ./cmd/stagework
 
 wine: export STAGEWORK_TEST_BINARY := $(CURDIR)/bin/stagework
 wine: export STAGEWORK_TEST_WINDOWS_BINARY := $(CURDIR)/bin/stagework.exe
 wine: build windows ## Test the Windows binary; it is skipped without Wine and mingw's C compiler
 	go test -vet=off -count=1 -v -run UnderWine ./e2e
 
-# The detector needs cgo, and so fills the build cache a second time. None of these packages links Temporal's server.
-# SQLite is left unwatched: its memory is outside Go's heap, and watching it only slows the tests.
 race: ## Run the tests of the engine and its store under the race detector; it needs a C compiler
-	CGO_ENABLED=1 go test -race -vet=off -count=1 -gcflags='modernc.org/...=-race=false -d=checkptr=0' \
-		./internal/core/... ./internal/engine/... ./internal/storage/store ./internal/lib/tasks
+	CGO_ENABLED=1 go test -vet=off -count=1 $(RACE) $(RACED)
+
+race-build:
+	CGO_ENABLED=1 go list -export -test $(RACE) $(RACED) >/dev/null
 
 lint packages: export DOTNET_CLI_TELEMETRY_OPTOUT := 1
 lint packages: export DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE := true
