@@ -15,11 +15,11 @@ import (
 // Sums holds an exact sum for each field, in digits. A sum has as many decimal places as the longest of its parts.
 type Sums map[string]json.Number
 
-// unsummed is no field's name. Its sum counts the amounts that could not be read.
-const unsummed = ""
+// unsummedOf names the sum that counts a field's amounts which could not be read.
+func unsummedOf(field string) string { return field + "\nunsummed" }
 
-// Unsummed counts the amounts that are in no sum, since they are texts that spell no one number.
-func (s Sums) Unsummed() int { return int(s.value(unsummed).IntPart()) }
+// Unsummed counts the amounts that a field's sum lacks, since they are texts that spell no one number.
+func (s Sums) Unsummed(field string) int { return int(s.value(unsummedOf(field)).IntPart()) }
 
 // SayUnsummed tells a reader of sums about such amounts. It is empty if there are none.
 func SayUnsummed(count int) string {
@@ -58,7 +58,7 @@ func SumsOf(latest, own *Process, item *Item) (sums Sums) {
 		if digits, isAmount := amountOf(value); isAmount {
 			sums.Add(Sums{field.Name: digits})
 		} else {
-			sums.Add(Sums{unsummed: "1"})
+			sums.Add(Sums{unsummedOf(field.Name): "1"})
 		}
 	}
 	return sums

@@ -23,9 +23,9 @@ func TestAnAmountThatWasStoredAsTextIsSummedIfItHasOneMeaning(t *testing.T) {
 		require.Equal(t, want, sums["amount"], text)
 		switch {
 		case want != "":
-			require.Equal(t, []any{0, want}, []any{sums.Unsummed(), totals.Sums()["amount"]}, text)
+			require.Equal(t, []any{0, want}, []any{sums.Unsummed("amount"), totals.Sums()["amount"]}, text)
 		case text != "":
-			require.Equal(t, []any{1, nil}, []any{sums.Unsummed(), totals.Sums()["amount"]}, text)
+			require.Equal(t, []any{1, nil}, []any{sums.Unsummed("amount"), totals.Sums()["amount"]}, text)
 		default:
 			require.Empty(t, sums)
 		}

@@ -73,10 +73,10 @@ func figuresOf(process *stages.Process, counts stages.Counts) schemas.Figures {
 		Touchless: counts.Touchless, OnTime: counts.Done - counts.Late,
 		SavedHours: roundHours(float64(counts.Done-counts.DoneBefore) * process.Saves.Hours()),
 		Totals:     map[string]schemas.Total{},
-		Unsummed:   counts.DoneSums.Unsummed() + counts.FailedSums.Unsummed(),
 	}
 	for _, field := range process.SummedFields() {
 		figures.Totals[field] = schemas.Total{Done: counts.DoneSums.Of(field), Failed: counts.FailedSums.Of(field)}
+		figures.Unsummed += counts.DoneSums.Unsummed(field) + counts.FailedSums.Unsummed(field)
 	}
 	return figures
 }

@@ -32,8 +32,8 @@ func (s *Service) ListTotals(ctx context.Context, name string, filter schemas.Fi
 	}
 	for _, field := range process.SummedFields() {
 		result.Totals[field] = sums.Of(field)
+		result.Unsummed += sums.Unsummed(field)
 	}
-	result.Unsummed = sums.Unsummed()
 	return result, nil
 }
 
