@@ -32,6 +32,7 @@ type activities struct {
 	// arrivals counts the activities that have come.
 	arrivals atomic.Int64
 	// turnsToAsk spaces all slots' questions about their activities, or those would slow a Temporal that is only busy.
+	// A slot that gets no turn in time loses nothing by it: the engine takes its claim back.
 	turnsToAsk <-chan time.Time
 }
 

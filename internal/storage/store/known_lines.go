@@ -64,7 +64,8 @@ func (tx *Tx) followLines(before, after *stages.Item) {
 // knownHead is [Reader.Head] for a line in which there is nothing to choose.
 func (r Reader) knownHead(p Pick) (id string, isKnown bool) {
 	line := r.knownLines[stageKey{p.Process, p.Stage}]
-	if line == nil || line.hadItems || len(line.added) > 1 {
+	isRenamed := len(p.Names) > 1 // so an item may have come over from a line that is still queried
+	if line == nil || line.hadItems || len(line.added) > 1 || isRenamed {
 		return "", false
 	}
 	takesAny := p.Key == "" && len(p.Tags)+len(p.WithoutTags) == 0 && !p.FreeGroup
