@@ -56,6 +56,13 @@ func (o *observation) isNewStage(name string) bool {
 	return !slices.ContainsFunc(o.history[o.before.version-1].Stages, isIt)
 }
 
+// wasPassedUnseen reports whether an earlier change of version has put a new stage behind the item,
+// which has done that job under another name.
+func (o *observation) wasPassedUnseen(name, doneAs string) bool {
+	former := &o.history[o.before.version-1]
+	return isNew(name) && name != doneAs && former.index(name) < former.index(o.before.stage)
+}
+
 // hasMigrated is true of a move that has taken an item to another version while it was under way.
 func (o *observation) hasMigrated() bool {
 	return o.before.version != o.after.version && !o.did("add", "restart")

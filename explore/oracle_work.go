@@ -11,6 +11,8 @@ import (
 // work is what really happened to one job, or to its split.
 type work struct {
 	done bool
+	// doneAs is the name of the stage at which its bot has completed it.
+	doneAs string
 	// uncaught and unknown are set after such an ending, until the work is done or a person has looked.
 	uncaught, unknown bool
 	// ledBack is set when a way back asks for completed work once more, and wanted when a restart does.
@@ -60,7 +62,9 @@ func (r workRecord) judge(seen *observation) *violation {
 	case seen.did("migrate") && seen.move.Insist:
 		// The person has said that no new stage is done work under another name.
 		for _, stage := range seen.plan.Stages {
-			if w := r.bot(stage.Name); stage.Repeatable != "false" && seen.isNewStage(stage.Name) {
+			w := r.bot(stage.Name)
+			isNewToItem := seen.isNewStage(stage.Name) || (w.done && seen.wasPassedUnseen(stage.Name, w.doneAs))
+			if stage.Repeatable != "false" && isNewToItem {
 				*w = work{}
 			}
 		}
@@ -110,7 +114,7 @@ func (r workRecord) endAttempt(seen *observation) {
 	w, m := r.bot(seen.before.stage), seen.move
 	switch {
 	case m.Do == "complete":
-		*w = work{done: true}
+		*w = work{done: true, doneAs: seen.before.stage}
 	case m.Do == "fail":
 		w.uncaught = w.uncaught || m.How == "uncaught" || m.How == ""
 		w.unknown = w.unknown || m.How == "unknown"
@@ -125,7 +129,7 @@ func (r workRecord) resolve(seen *observation) {
 	w := r.bot(name)
 	if seen.move.How == "done" {
 		// The person vouches for the attempt in doubt, and its split is still to come.
-		*w = work{done: seen.plan.stage(name).hasBot()}
+		*w = work{done: seen.plan.stage(name).hasBot(), doneAs: name}
 		// A new stage may be a vanished one under another name, whose split the person then vouches for.
 		if split := r.split(name); isNew(name) && r.anySplitDone() {
 			split.done = split.done || seen.plan.stage(name).Split && !seen.after.makesChildren()

@@ -18,6 +18,7 @@ import (
 //	approved  to owed      a covered value changes
 //	none      to owed      its `when` becomes true behind the item, or a restart begins behind it
 //	missing   to owed      the item is restarted
+//	any       to owed      a person resolves its split as done, which is no decision
 
 // WasReviewed reports whether any review has decided on the item, or is owed.
 func WasReviewed(item *Item) bool {
@@ -37,12 +38,6 @@ func (m *machine) setVerdict(review *Stage, verdict Verdict) {
 	record := m.item.Ledger.Reviews[review.Name]
 	record.Verdict, record.Added = verdict, nil
 	m.setReview(review, record)
-}
-
-func (m *machine) markUnapproved(review *Stage) {
-	if m.verdict(review) != VerdictApproved {
-		m.setVerdict(review, VerdictOwed)
-	}
 }
 
 // divert lets a review's on_business_error say what follows, unless an approval is at stake.

@@ -189,7 +189,7 @@ func (r Resolve) obey(m *machine) error {
 	case stage.Run.Runner == RunReview:
 		// Its children exist, but only a reviewer can let the item go on.
 		item.Ledger.Doubts = withoutKey(item.Ledger.Doubts, stage.Name)
-		m.markUnapproved(stage)
+		m.setVerdict(stage, VerdictOwed)
 		m.leave(stage, event)
 	case !attempted && m.needsNoSplit(stage):
 		m.markDone(stage)
