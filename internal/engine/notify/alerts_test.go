@@ -144,7 +144,7 @@ func TestErrorsOpenFailingPausedAndUnknownOutcomeWithoutBeingQuoted(t *testing.T
 			w.open())
 		require.Len(t, w.mail.To(team), 4)
 		require.Empty(t, w.mail.To("head@example.com"))
-		require.NotContains(t, fmt.Sprint(w.mail.To(team), rig.Must(w.Store.Conditions(w.Ctx))), "4711")
+		require.NotContains(t, fmt.Sprint(w.mail.To(team), rig.Must(w.Store.Conditions(w.Ctx))), "R-4711")
 	})
 }
 

@@ -83,6 +83,6 @@ func (w *watcher) write(change func(*store.Tx) error) {
 }
 
 func failed(kind schemas.ErrorType) schemas.Report {
-	said := schemas.Checkpoint{Message: "invoice 4711 was refused"}
+	said := schemas.Checkpoint{Message: "invoice R-4711 was refused"}
 	return schemas.Report{Fail: &schemas.Fault{Type: kind, Checkpoint: said}}
 }
