@@ -35,9 +35,10 @@ test: build ## Run all tests; those that lack PostgreSQL, Dovecot, Chromium, Pyt
 	@if command -v python3 >/dev/null || [ "$$CI" = true ]; then python3 -m unittest discover -s clients/python/tests -t clients/python; \
 	else echo "skipping the Python tests: there is no python3"; fi
 
-# This binary is only for tests, so the compiler saves the time of inlining and of debugging data.
+# This binary is only for tests, so the compiler saves the time of optimizing all but Go's own packages and libc.
 windows: ## Write bin/stagework.exe for `make wine`; the first build compiles Temporal again
-	GOOS=windows GOARCH=amd64 go build -gcflags='all=-l -dwarf=false' $(LDFLAGS) -o bin/stagework.exe ./cmd/stagework
+	GOOS=windows GOARCH=amd64 go build -gcflags='all=-N -l -dwarf=false' \
+		-gcflags=std=-dwarf=false -gcflags=modernc.org/libc/...=-dwarf=false $(LDFLAGS) -o bin/stagework.exe ./cmd/stagework
 
 wine: export STAGEWORK_TEST_BINARY := $(CURDIR)/bin/stagework
 wine: export STAGEWORK_TEST_WINDOWS_BINARY := $(CURDIR)/bin/stagework.exe
