@@ -48,7 +48,7 @@ type wayRecord struct {
 	settled map[string]bool
 	// passed holds the jobs that it has had a reason to pass since it last worked there.
 	passed map[string]bool
-	// waived holds the jobs that it has passed because a bot cleared its error.
+	// waived holds the jobs that it has passed because a bot cleared its error, or their `when` was false.
 	waived map[string]bool
 	// expired is set once the item's deadline has made an error, until a restart.
 	expired bool
@@ -97,7 +97,7 @@ func (r *wayRecord) judge(seen *observation, done workRecord) *violation {
 	for _, event := range seen.events {
 		if stage := p.stage(event.Stage); stage != nil && event.Type == schemas.EventSkipped &&
 			seen.could(stage.When, false) {
-			r.settled[job(stage.Name)] = true
+			r.settled[job(stage.Name)], r.waived[job(stage.Name)] = true, true
 		}
 	}
 	if seen.after.state != schemas.Done || (before.state == schemas.Done && !seen.did("restart")) {
