@@ -21,7 +21,7 @@ func main() {
 	firstSeed := flag.Uint64("seed", 1, "the first seed; each makes one process and its items")
 	cores := flag.Int("cores", runtime.NumCPU(), "how many seeds to explore at once")
 	flag.Parse()
-	debug.SetGCPercent(400) // the heap is tiny, and nearly all of it is garbage
+	debug.SetGCPercent(1600) // the heap is tiny, and nearly all of it is garbage
 
 	var (
 		seeds   atomic.Uint64

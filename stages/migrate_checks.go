@@ -104,6 +104,9 @@ func (g migration) checkNothingIsDropped() error {
 			g.setVerdict(review, VerdictOwed)
 		}
 	}
+	if left := g.process.Heir(g.left.Name); left != nil && g.isSentElsewhere() && g.owes(left) && g.endsBefore(left) {
+		return schemas.ErrWouldSkip.Withf("%s", cannotBeSkipped(left.Name))
+	}
 	for _, name := range g.standing {
 		if heir := g.process.Heir(name); heir == nil || heir.Undo == "" {
 			return g.noPlace("nothing there could undo its work at %s", name)
@@ -117,17 +120,23 @@ func (g migration) checkNothingIsDropped() error {
 	return nil
 }
 
-// endsBefore reports whether a route would end the item, by its present data, before it comes to a review.
-func (g migration) endsBefore(review *Stage) bool {
+// endsBefore reports whether a route would end the item, by its present data, before it comes to a stage.
+func (g migration) endsBefore(goal *Stage) bool {
 	at := g.position()
 	way := g.foreseenWay(at)
-	return slices.ContainsFunc(g.process.Stages[g.stage().index:review.index], func(stage *Stage) bool {
+	return slices.ContainsFunc(g.stagesUpTo(goal), func(stage *Stage) bool {
 		if at.SkipUntil == End && stage.alwaysEnds() {
 			return true // also for an item that passes it by
 		}
 		route, _ := g.matchingRoute(stage)
 		return slices.Contains(way, stage.Name) && route.To == End
 	})
+}
+
+// stagesUpTo lists those from the item's own on. It is empty if the goal is behind the item.
+func (g migration) stagesUpTo(goal *Stage) []*Stage {
+	here := g.process.Stage(g.position().Stage).index
+	return g.process.Stages[here:max(here, goal.index)]
 }
 
 // checkReviews refuses a place behind a review that has not approved the item, or not by enough people.
@@ -183,7 +192,6 @@ func (g migration) checkNothingIsSkipped() error {
 	here := g.process.Stage(at.Stage).index
 	for _, stage := range g.process.Stages[:here] {
 		goesBack := g.item.Ledger.Owed[stage.Name] == DebtIfApplies && !g.isSentElsewhere()
-		isToDo := stage.RunsOn == "success" && stage.hasWork() && g.wasAhead(stage) && !g.hasDone(stage)
 		switch {
 		case g.onErrorsWay():
 		case g.owes(stage) && !goesBack:
@@ -193,7 +201,7 @@ func (g migration) checkNothingIsSkipped() error {
 				return schemas.ErrWouldSkip.Withf("%s sends this item past %s%s, and cannot be skipped",
 					stage.Name, at.Stage, because(route.When()))
 			}
-		case isToDo:
+		case g.isStillToDo(stage):
 			return schemas.ErrWouldSkip.Withf("%s", comesBefore(stage.Name, at.Stage))
 		}
 	}
@@ -201,7 +209,24 @@ func (g migration) checkNothingIsSkipped() error {
 	if target != nil && target.index < here && !g.isSentElsewhere() && at.Phase == "" {
 		return g.noPlace("it is bound for %s, which now comes before %s", target.Name, at.Stage)
 	}
+	return g.checkSkipPassesNoMore(target)
+}
+
+// checkSkipPassesNoMore refuses a version that has moved work before the stage for which the item is bound.
+func (g migration) checkSkipPassesNoMore(target *Stage) error {
+	if target == nil || g.formerOf(target) == nil || g.onErrorsWay() {
+		return nil
+	}
+	for _, stage := range g.stagesUpTo(target) {
+		if g.isStillToDo(stage) && g.formerOf(stage).index > g.formerOf(target).index {
+			return schemas.ErrWouldSkip.Withf("%s", comesBefore(stage.Name, target.Name))
+		}
+	}
 	return nil
+}
+
+func (g migration) isStillToDo(stage *Stage) bool {
+	return stage.RunsOn == "success" && stage.hasWork() && g.wasAhead(stage) && !g.hasDone(stage)
 }
 
 // checkRestartSkipsNothing is for an item that has met an error or a cancel, and whose restart goes on there.

@@ -171,15 +171,13 @@ func (r Resolve) obey(m *machine) error {
 	}
 	event := m.record(schemas.EventResolved, strings.TrimSuffix("as "+r.Outcome+": "+r.Note, ": "))
 	event.Changes = changes
+	if r.Outcome == "retry" {
+		m.settleAsNotDone(stage)
+	}
 	switch {
 	case m.isUndoing():
 		m.resolveInUndo(r.Outcome == "done", event)
 	case r.Outcome == "retry":
-		if doubt == DoubtRenamed && item.Ledger.Completed[stage.Name] == 0 {
-			item.Ledger.SplitAfter = withoutKey(item.Ledger.SplitAfter, stage.Name) // that was another stage's
-		}
-		item.Ledger.Doubts = withoutKey(item.Ledger.Doubts, stage.Name)
-		item.Ledger.NotAgain = without(item.Ledger.NotAgain, stage.Name)
 		item.Attempt = min(item.Attempt, stage.MaxAttempts-1)
 		if m.owesReview() {
 			m.leaveForReview()
@@ -199,6 +197,15 @@ func (r Resolve) obey(m *machine) error {
 		m.workDone(stage, event)
 	}
 	return nil
+}
+
+func (m *machine) settleAsNotDone(stage *Stage) {
+	ledger := &m.item.Ledger
+	if ledger.Doubts[stage.Name] == DoubtRenamed && ledger.Completed[stage.Name] == 0 {
+		ledger.SplitAfter = withoutKey(ledger.SplitAfter, stage.Name) // that was another stage's
+	}
+	ledger.Doubts = withoutKey(ledger.Doubts, stage.Name)
+	ledger.NotAgain = without(ledger.NotAgain, stage.Name)
 }
 
 // asResolved returns the item as its locks count for the data of a resolve. With a retry, its stage runs again.

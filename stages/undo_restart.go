@@ -13,9 +13,9 @@ func (m *machine) resumeNoLaterThan(stage *Stage) {
 	ledger := &m.item.Ledger
 	ledger.Interrupted = Interruption{}
 	at, boundFor := m.process.Stage(ledger.Resume.Stage), m.process.Stage(ledger.Resume.SkipUntil)
+	// If a new version has dropped that stage, a restart must name one or begin anew.
 	switch {
-	case at == nil: // a new version has dropped that stage, so a restart must name one
-	case m.placeOnWay(stage) <= m.placeOnWay(at):
+	case at != nil && m.placeOnWay(stage) <= m.placeOnWay(at):
 		ledger.Resume = Position{Stage: stage.Name, Postponed: ledger.Resume.Postponed}
 	case ledger.Resume.SkipUntil == End || (boundFor != nil && stage.index < boundFor.index):
 		ledger.Resume.SkipUntil = stage.Name
