@@ -57,8 +57,13 @@ func (o *observation) isNewStage(name string) bool {
 }
 
 // wasPassedUnseen reports whether an earlier change of version has put a new stage behind the item,
-// which has done that job under another name.
+// which has done that job under another name, and no `was` says so.
 func (o *observation) wasPassedUnseen(name, doneAs string) bool {
+	for _, version := range o.history {
+		if slices.ContainsFunc(version.Stages, func(s stagePlan) bool { return s.Was != "" && job(s.Name) == job(name) }) {
+			return false
+		}
+	}
 	former := &o.history[o.before.version-1]
 	return isNew(name) && name != doneAs && former.index(name) < former.index(o.before.stage)
 }

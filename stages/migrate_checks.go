@@ -206,7 +206,8 @@ func (g migration) checkNothingIsSkipped() error {
 		}
 	}
 	target := g.process.Stage(at.SkipUntil)
-	if target != nil && target.index < here && !g.isSentElsewhere() && at.Phase == "" {
+	// After its work an item may be bound for an earlier stage, if that was its way before too.
+	if target != nil && target.index < here && !g.isSentElsewhere() && (at.Phase == "" || g.wasAhead(target)) {
 		return g.noPlace("it is bound for %s, which now comes before %s", target.Name, at.Stage)
 	}
 	return g.checkSkipPassesNoMore(target)
