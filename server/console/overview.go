@@ -10,6 +10,9 @@ import (
 	"github.com/stagework/stagework/schemas"
 )
 
+// mostCounted bounds how many items a count reads, since the page asks at every refresh.
+const mostCounted = 5000
+
 type overviewPage struct {
 	frame
 	Concerns []concern
@@ -55,7 +58,7 @@ func showFirstPage(v *visit) error {
 
 func showOverview(v *visit) error {
 	page := &overviewPage{frame: frame{Title: "Overview", Tab: "overview"}, States: map[schemas.State]int{}}
-	page.HourAgo = time.Now().Add(-time.Hour).Truncate(time.Second)
+	page.HourAgo = time.Now().Add(-time.Hour).Truncate(time.Minute)
 	all, err := v.engine.Processes.Processes(v.ctx())
 	if err != nil {
 		return err
@@ -63,8 +66,8 @@ func showOverview(v *visit) error {
 	for _, process := range all.Processes {
 		stats, statsErr := v.engine.Insight.Stats(v.ctx(), process.Name)
 		pace, paceErr := v.engine.Insight.Pace(v.ctx(), process.Name, 3*time.Minute, trendBars)
-		done, doneErr := v.engine.Insight.EndedSince(v.ctx(), process.Name, schemas.Done, page.HourAgo)
-		failed, failedErr := v.engine.Insight.EndedSince(v.ctx(), process.Name, schemas.Failed, page.HourAgo)
+		done, doneErr := v.engine.Insight.EndedSince(v.ctx(), process.Name, schemas.Done, page.HourAgo, mostCounted)
+		failed, failedErr := v.engine.Insight.EndedSince(v.ctx(), process.Name, schemas.Failed, page.HourAgo, mostCounted)
 		if err := cmp.Or(statsErr, paceErr, doneErr, failedErr); err != nil {
 			return err
 		}

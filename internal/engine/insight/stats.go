@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/stagework/stagework/internal/core/view"
 	"github.com/stagework/stagework/internal/storage/store"
@@ -154,16 +153,4 @@ func whyStage(states map[schemas.State]int, holds map[schemas.Hold]int, queue vi
 		sentence += queue.Obstacle
 	}
 	return strings.TrimSpace(sentence)
-}
-
-// EndedSince counts the items of a process that are in a finished state, and have come to it since a time.
-func (s *Service) EndedSince(ctx context.Context, name string, state schemas.State, since time.Time) (int, error) {
-	if _, err := s.catalog.Latest(ctx, name); err != nil {
-		return 0, err
-	}
-	n, err := s.store.CountEnded(ctx, name, state, since)
-	if err != nil {
-		return 0, fmt.Errorf("count the items that have ended: %w", err)
-	}
-	return n, nil
 }

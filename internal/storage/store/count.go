@@ -28,11 +28,14 @@ func (r Reader) Count(ctx context.Context, q Query) (map[schemas.State]int, erro
 	return counts, err
 }
 
-// CountEnded counts the items that are in a finished state, and have come to it since a time.
-func (r Reader) CountEnded(ctx context.Context, process string, state schemas.State, since time.Time) (int, error) {
-	query := `SELECT COUNT(*) FROM items` + r.store.dialect.using("items_by_end") +
-		` WHERE process = ? AND state = ? AND finished_at >= ? AND finished_at <> 0`
+// CountEnded counts the items that are in a finished state, and have come to it since a time. It stops at most.
+func (r Reader) CountEnded(
+	ctx context.Context, process string, state schemas.State, since time.Time, most int,
+) (int, error) {
+	query := `SELECT COUNT(*) FROM (SELECT 1 FROM items` + r.store.dialect.using("items_by_end") +
+		` WHERE process = ? AND state = ? AND finished_at >= ? AND finished_at <> 0
+		ORDER BY finished_at LIMIT ?) AS ended`
 	var n int
-	err := r.get(ctx, &n, query, process, string(state), At(since))
+	err := r.get(ctx, &n, query, process, string(state), At(since), most)
 	return n, err
 }

@@ -58,7 +58,7 @@ func TestAnItemThatFailsTwiceHasEndedOnce(t *testing.T) {
 		item := newItem("a", failing("no route"))
 		add(t, s, item, newItem("b"))
 		commit(t, s, editing(t, item.ID, func(item *stages.Item) { item.FinishedAt = now.Add(time.Minute) }))
-		require.Equal(t, 1, must(s.CountEnded(t.Context(), "invoices", schemas.Failed, now)))
-		require.Zero(t, must(s.CountEnded(t.Context(), "invoices", schemas.Failed, now.Add(time.Hour))))
+		require.Equal(t, 1, must(s.CountEnded(t.Context(), "invoices", schemas.Failed, now, 5)))
+		require.Zero(t, must(s.CountEnded(t.Context(), "invoices", schemas.Failed, now.Add(time.Hour), 5)))
 	})
 }
