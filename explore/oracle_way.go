@@ -48,7 +48,7 @@ type wayRecord struct {
 	settled map[string]bool
 	// passed holds the jobs that it has had a reason to pass since it last worked there.
 	passed map[string]bool
-	// waived holds the jobs that it has passed because a bot cleared its error, or their `when` was false.
+	// waived holds the jobs that it has ever had a reason to pass.
 	waived map[string]bool
 	// expired is set once the item's deadline has made an error, until a restart.
 	expired bool
@@ -67,7 +67,7 @@ func (r *wayRecord) judge(seen *observation, done workRecord) *violation {
 	case seen.did("claim") && before.failure == nil:
 		r.settled[job(before.stage)] = done.bot(before.stage).done
 	case seen.did("complete") && seen.move.Insist && before.failure != nil:
-		r.waive(p.Stages[:p.index(before.stage)+1])
+		r.settle(p.Stages[:p.index(before.stage)+1])
 	case seen.did("reject") && p.stage(before.stage).OnBusinessError != "":
 		// The review may have led back to such a job, and its error's way now says what follows.
 		maps.Copy(r.settled, r.waived)
@@ -141,16 +141,10 @@ func (r *wayRecord) migrate(seen *observation) {
 	}
 }
 
-func (r *wayRecord) waive(passed []stagePlan) {
-	r.settle(passed)
-	for _, stage := range passed {
-		r.waived[job(stage.Name)] = true
-	}
-}
-
 func (r *wayRecord) settle(passed []stagePlan) {
 	for _, stage := range passed {
-		r.settled[job(stage.Name)], r.passed[job(stage.Name)] = true, true
+		name := job(stage.Name)
+		r.settled[name], r.passed[name], r.waived[name] = true, true, true
 	}
 }
 

@@ -75,7 +75,7 @@ func (r workRecord) judge(seen *observation) *violation {
 	r.followUndos(seen)
 	isNewlyHeld := after.hold == schemas.HoldUnknown && (before.hold != after.hold || before.stage != after.stage)
 	if broken == nil && isNewlyHeld && after.undo == nil && !seen.hasMigrated() {
-		return r.judgeHold(seen.plan.stage(after.stage))
+		return r.judgeHold(seen.plan.stage(after.stage), seen.history)
 	}
 	return broken
 }
@@ -153,6 +153,13 @@ func (r workRecord) anySplitDone() bool {
 }
 
 func (r workRecord) followWaysBack(seen *observation) {
+	// A bot's way back is taken under its own version, also if a migration then removes that stage.
+	if seen.did("complete") && seen.hasMigrated() && seen.plan.stage(seen.move.At) == nil {
+		former := &seen.history[seen.before.version-1]
+		if goal := former.index(seen.move.At); 0 <= goal && goal <= former.index(seen.before.stage) {
+			r.leadBackTo(former.Stages[goal:])
+		}
+	}
 	for _, jump := range seen.jumps {
 		wanted := seen.plan.Stages[jump.to:]
 		// A review that was gone back to lies before completed work, and so does its error's way.
@@ -165,9 +172,13 @@ func (r workRecord) followWaysBack(seen *observation) {
 				wanted = seen.plan.Stages[jump.to : jump.to+1]
 			}
 		}
-		for _, stage := range wanted {
-			r.bot(stage.Name).ledBack, r.split(stage.Name).ledBack = true, true
-		}
+		r.leadBackTo(wanted)
+	}
+}
+
+func (r workRecord) leadBackTo(wanted []stagePlan) {
+	for _, stage := range wanted {
+		r.bot(stage.Name).ledBack, r.split(stage.Name).ledBack = true, true
 	}
 }
 
@@ -188,11 +199,12 @@ func (r workRecord) followUndos(seen *observation) {
 }
 
 // judgeHold checks that safe does not mean stuck.
-func (r workRecord) judgeHold(stage *stagePlan) *violation {
+func (r workRecord) judgeHold(stage *stagePlan, history []plan) *violation {
 	touched := func(w *work) bool { return w.done || w.unknown || w.uncaught }
 	reason := touched(r.bot(stage.Name)) || touched(r.split(stage.Name)) || r.children(stage.Name).done
 	// Nobody can tell a new stage from a renamed one.
-	if stage.Repeatable == "true" || !reason && !isNew(stage.Name) {
+	wasOnceNew := slices.ContainsFunc(history, func(version plan) bool { return version.stage(stage.Name) == nil })
+	if stage.Repeatable == "true" || !reason && !wasOnceNew {
 		return violated("work that is safe is not held", "it is held at %s", stage.Name)
 	}
 	return nil

@@ -207,8 +207,8 @@ func (g migration) checkNothingIsSkipped() error {
 	}
 	target := g.process.Stage(at.SkipUntil)
 	// After its work an item may be bound for an earlier stage, if that was its way before too.
-	if target != nil && target.index < here && !g.isSentElsewhere() && (at.Phase == "" || g.wasAhead(target)) {
-		return g.noPlace("it is bound for %s, which now comes before %s", target.Name, at.Stage)
+	if target != nil && target.index < here && !g.isSentElsewhere() && (at.Phase == "" || g.isSkipTurnedBack(at)) {
+		return g.noPlace("%s", boundBackwards(at))
 	}
 	return g.checkSkipPassesNoMore(target)
 }
@@ -236,9 +236,12 @@ func (g migration) checkRestartSkipsNothing() error {
 	if !g.onErrorsWay() && !g.isUndoing() {
 		return nil
 	}
-	resume := g.item.Ledger.Resume.Stage
-	if moved := g.workMovedBefore(resume); moved != nil {
-		return schemas.ErrWouldSkip.Withf("%s", comesBefore(moved.Name, resume))
+	resume := g.item.Ledger.Resume
+	if moved := g.workMovedBefore(resume.Stage); moved != nil {
+		return schemas.ErrWouldSkip.Withf("%s", comesBefore(moved.Name, resume.Stage))
+	}
+	if resume.Phase != "" && g.isSkipTurnedBack(resume) {
+		return g.noPlace("%s", boundBackwards(resume))
 	}
 	return nil
 }

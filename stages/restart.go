@@ -127,6 +127,9 @@ func (m *machine) checkNothingIsPassed(at Position) error {
 	if moved := m.workMovedBefore(at.Stage); moved != nil {
 		return schemas.ErrBadData.Withf("name the stage to restart at: %s", comesBefore(moved.Name, at.Stage))
 	}
+	if m.isSkipTurnedBack(at) {
+		return schemas.ErrBadData.Withf("name the stage to restart at: %s", boundBackwards(at))
+	}
 	return nil
 }
 

@@ -174,6 +174,19 @@ func (m *machine) workMovedBefore(name string) *Stage {
 	return nil
 }
 
+// isSkipTurnedBack reports whether this version has moved the stage for which an item is bound from ahead to behind.
+func (m *machine) isSkipTurnedBack(at Position) bool {
+	former, here, target := m.request.Former, m.process.Stage(at.Stage), m.process.Stage(at.SkipUntil)
+	if here == nil || target == nil {
+		return false
+	}
+	return target.index < here.index && slices.Index(former, target.Name) > slices.Index(former, here.Name)
+}
+
+func boundBackwards(at Position) string {
+	return "it is bound for " + at.SkipUntil + ", which now comes before " + at.Stage
+}
+
 func comesBefore(moved, stage string) string {
 	return moved + " now comes before " + stage + ", and the item has not been there"
 }

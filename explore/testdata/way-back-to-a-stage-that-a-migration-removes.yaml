@@ -1,0 +1,15 @@
+# A bot's way back counts, also when the migration that waited for it removes that stage.
+versions:
+  - keep_at_least: 50h
+    stages:
+      - {name: b, run: pass}
+      - {name: c}
+  - keep_at_least: 50h
+    stages:
+      - {name: c}
+moves:
+  - {do: add}
+  - {do: apply}
+  - {do: claim}
+  - {do: migrate}
+  - {do: complete, at: b}
