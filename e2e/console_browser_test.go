@@ -27,9 +27,25 @@ const browserPatience = time.Minute
 // chromium is a headless browser, whose tabs share nothing.
 type chromium struct{ ctx context.Context }
 
+// startChromium prefers the build without a window's controls, which takes a quarter of the CPU.
 func startChromium(t *testing.T) chromium {
 	t.Helper()
-	path, err := exec.LookPath("chromium")
+	const shell = "chromium-headless-shell"
+	if _, err := exec.LookPath(shell); err == nil {
+		return startBrowser(t, shell)
+	}
+	return startWholeChromium(t)
+}
+
+// startWholeChromium is for a test that needs the PDF viewer, or the cache behind the Back button.
+func startWholeChromium(t *testing.T) chromium {
+	t.Helper()
+	return startBrowser(t, "chromium")
+}
+
+func startBrowser(t *testing.T, program string) chromium {
+	t.Helper()
+	path, err := exec.LookPath(program)
 	if err != nil && os.Getenv("CI") != "true" {
 		t.Skip("the console's tests need chromium on PATH")
 	}

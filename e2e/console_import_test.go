@@ -29,8 +29,8 @@ stages: [{name: post, repeatable: false}]`
 func TestAClerkFinishesAnImportAlone(t *testing.T) {
 	runJourneys(t, map[string]func(*testing.T, *desk){
 		"questions": clerkAnswersQuestions, "mapping": clerkMapsColumns, "lost-answer": clerkLosesTheAnswer,
-		"leaving": clerkLeavesThePage, "two-tabs": clerkHasTwoTabs, "export": clerkChoosesExportColumns,
-		"typed": clerkTypesAsTheFileDoes, "ambiguous": clerkTypesWhatMeansTwoThings, "lost-file": clerkIsAskedForALostFile,
+		"export": clerkChoosesExportColumns,
+		"typed":  clerkTypesAsTheFileDoes, "ambiguous": clerkTypesWhatMeansTwoThings, "lost-file": clerkIsAskedForALostFile,
 		"mend": clerkMendsInvalidRows, "key": clerkMendsAKey, "grown": clerkImportsAGrownFile, "quotes": clerkSaysWhatQuotesAre,
 		"known-keys": clerkSeesConflictsAndTwins, "four-eyes": clerkIsAskedForAName,
 	})

@@ -17,8 +17,7 @@ func TestConsoleActsOnWhatWasSeen(t *testing.T) {
 	runJourneys(t, map[string]func(*testing.T, *desk){
 		"refresh": seenRefreshRenewsNoConsent, "inbox": seenInboxRefusesAChangedItem, "dialogs": seenDialogsLeftOpen,
 		"second-click": seenSecondClick, "two-edits": seenTwoEditForms, "own-upload": seenOwnUploadIsNoChange,
-		"duplicate": seenDuplicate, "back-to-add": seenBackToTheAddForm, "back-to-list": seenBackToTheList,
-		"bulk-matches": seenBulkOnMatches, "bulk-ticks": seenBulkOnTicks, "one-error": seenRestartOfOneError,
+		"duplicate": seenDuplicate, "bulk-matches": seenBulkOnMatches, "bulk-ticks": seenBulkOnTicks, "one-error": seenRestartOfOneError,
 	})
 }
 

@@ -34,8 +34,8 @@ stages:
 
 func TestConsoleTasks(t *testing.T) {
 	runJourneys(t, map[string]func(*testing.T, *desk){
-		"keyboard": tasksByKeyboard, "two-tabs": tasksInTwoTabs, "double-click": tasksDoubleClickAndBack,
-		"drafts": tasksKeepWhatIsTyped, "documents": tasksShowDocuments, "changed": tasksShowWhatChanged,
+		"keyboard": tasksByKeyboard, "two-tabs": tasksInTwoTabs,
+		"drafts": tasksKeepWhatIsTyped, "changed": tasksShowWhatChanged,
 		"names": tasksAskForNames, "rules": tasksFormsShowTheRules,
 	})
 	t.Run("reviewer", func(t *testing.T) { tasksOfAReviewer(t, startChromium(t)) })

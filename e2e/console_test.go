@@ -50,8 +50,20 @@ func TestConsole(t *testing.T) {
 }
 
 // runJourneys gives each journey a tab and a process of its own, on one engine.
+func TestConsoleWithBackAndDocuments(t *testing.T) {
+	runJourneysIn(t, startWholeChromium(t), map[string]func(*testing.T, *desk){
+		"leaving": clerkLeavesThePage, "two-tabs": clerkHasTwoTabs,
+		"back-to-add": seenBackToTheAddForm, "back-to-list": seenBackToTheList,
+		"double-click": tasksDoubleClickAndBack, "documents": tasksShowDocuments,
+	})
+}
+
 func runJourneys(t *testing.T, journeys map[string]func(*testing.T, *desk)) {
-	browser, api := startChromium(t), startConsoleEngine(t).Client("")
+	runJourneysIn(t, startChromium(t), journeys)
+}
+
+func runJourneysIn(t *testing.T, browser chromium, journeys map[string]func(*testing.T, *desk)) {
+	api := startConsoleEngine(t).Client("")
 	for name, journey := range journeys {
 		t.Run(name, func(t *testing.T) { journey(t, newDesk(t, browser, api, "console-"+name)) })
 	}

@@ -33,8 +33,8 @@ func (r *holdRecord) judge(seen *observation) *violation {
 	if seen.before.undo == nil && seen.after.undo != nil {
 		r.stopped = false // the hold waits behind a doubt
 	}
-	if seen.did("restart") && after.hold == schemas.HoldReview {
-		r.stopped = false // a review is no work, and the hold waits behind it
+	if seen.did("restart") && (after.hold == schemas.HoldReview || after.state == schemas.Waiting) {
+		r.stopped = false // neither a review nor a join is work, and the hold waits behind it
 	}
 	r.stopped = r.held && (r.stopped || seen.did("hold") || after.hold == schemas.HoldOperator)
 	// A deadline may fail a held item, and a new version make it invalid. Its hold then waits for it.
