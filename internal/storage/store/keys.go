@@ -64,9 +64,11 @@ func (tx *Tx) lockKeyRows(ctx context.Context, process string, likenesses []stri
 	for tx.store.dialect.shared {
 		locked := map[string]bool{}
 		for some := range slices.Chunk(slices.Sorted(slices.Values(likenesses)), 512) {
-			in, args := among(some)
-			query := `SELECT likeness FROM taken_keys WHERE likeness ` + in + ` AND process = ? AND seat = 0`
-			found, err := list[string](ctx, tx.Reader, query+tx.store.dialect.lock, append(args, process)...)
+			query := lookUp(&tx.store.dialect, "likeness", cleanAll(some), func(isWanted fragment) fragment {
+				return compose("SELECT likeness FROM taken_keys WHERE", isWanted,
+					bound("AND process = ? AND seat = 0", process), tx.store.dialect.lock)
+			})
+			found, err := list[string](ctx, tx.Reader, query.text, query.args...)
 			if err != nil {
 				return nil, err
 			}
@@ -84,11 +86,13 @@ func (tx *Tx) lockKeyRows(ctx context.Context, process string, likenesses []stri
 
 func (r Reader) keyRows(ctx context.Context, process string, likenesses []string) (rows []keyRow, err error) {
 	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(likenesses))), 512) {
-		in, args := among(some)
-		found, err := list[keyRow](ctx, r, `SELECT k.likeness, k.seat, k.identity, k.item_id,
-				COALESCE(i.state, '') AS state, COALESCE(i.batch_id, '') AS batch_id
-			FROM taken_keys k LEFT JOIN items i ON i.id = k.item_id
-			WHERE k.likeness `+in+` AND k.process = ? ORDER BY k.likeness, k.seat`, append(args, process)...)
+		query := lookUp(&r.store.dialect, "k.likeness", cleanAll(some), func(isWanted fragment) fragment {
+			return compose(`SELECT k.likeness, k.seat, k.identity, k.item_id,
+					COALESCE(i.state, '') AS state, COALESCE(i.batch_id, '') AS batch_id
+				FROM taken_keys k LEFT JOIN items i ON i.id = k.item_id WHERE`,
+				isWanted, bound("AND k.process = ? ORDER BY k.likeness, k.seat", process))
+		})
+		found, err := list[keyRow](ctx, r, query.text, query.args...)
 		if err != nil {
 			return nil, err
 		}

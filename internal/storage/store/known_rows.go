@@ -1,9 +1,6 @@
 package store
 
-import (
-	"context"
-	"math/bits"
-)
+import "context"
 
 // KnownRow says that an import has brought a row to a process without a key.
 type KnownRow struct {
@@ -30,11 +27,9 @@ func (r Reader) HasKnownRows(ctx context.Context, process string) (bool, error) 
 
 // KnownRows finds the committed imports that have brought rows with these digests, of which there must be some.
 func (r Reader) KnownRows(ctx context.Context, process string, digests []int64) ([]KnownRow, error) {
-	args := make([]any, 1<<bits.Len(uint(len(digests)-1))) // so that few lengths occur
-	for i := range args {
-		args[i] = digests[min(i, len(digests)-1)]
-	}
-	return list[KnownRow](ctx, r.slow(), `SELECT k.digest, k.batch_id, k.copies FROM known_rows k
-		WHERE k.digest IN `+placeholders(len(args))+` AND k.process = ?
-		AND (SELECT state FROM batches WHERE id = k.batch_id) NOT IN ('open', 'discarded')`, append(args, process)...)
+	query := lookUp(&r.store.dialect, "k.digest", digests, func(isWanted fragment) fragment {
+		return compose("SELECT k.digest, k.batch_id, k.copies FROM known_rows k WHERE", isWanted, bound(`AND k.process = ?
+			AND (SELECT state FROM batches WHERE id = k.batch_id) NOT IN ('open', 'discarded')`, process))
+	})
+	return list[KnownRow](ctx, r.slow(), query.text, query.args...)
 }

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"math/bits"
 	"strings"
 	"sync"
 
@@ -187,11 +186,16 @@ func among(values []string) (string, []any) {
 	if len(values) == 0 {
 		values = []string{""}
 	}
-	args := make([]any, 1<<bits.Len(uint(len(values)-1)))
-	for i := range args {
-		args[i] = clean(values[min(i, len(values)-1)])
-	}
+	args := padded(cleanAll(values))
 	return "IN " + placeholders(len(args)), args
+}
+
+func cleanAll(texts []string) []string {
+	cleaned := make([]string, len(texts))
+	for i, text := range texts {
+		cleaned[i] = clean(text)
+	}
+	return cleaned
 }
 
 func placeholders(n int) string { return "(?" + strings.Repeat(",?", n-1) + ")" }
