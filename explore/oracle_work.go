@@ -133,6 +133,7 @@ func (r workRecord) resolve(seen *observation) {
 		// A new stage may be a vanished one under another name, whose split the person then vouches for.
 		if split := r.split(name); isNew(name) && r.anySplitDone() {
 			split.done = split.done || seen.plan.stage(name).Split && !seen.after.makesChildren()
+			split.pardoned = split.pardoned || seen.after.state == schemas.Held // which may have put the split off
 		}
 		return
 	}
