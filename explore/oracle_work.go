@@ -154,8 +154,8 @@ func (r workRecord) anySplitDone() bool {
 }
 
 func (r workRecord) followWaysBack(seen *observation) {
-	// A bot's way back is taken under its own version, also if a migration then removes that stage.
-	if seen.did("complete") && seen.hasMigrated() && seen.plan.stage(seen.move.At) == nil {
+	// A bot's way back is taken under its own version, also if a migration then moves or removes that stage.
+	if seen.did("complete") && seen.hasMigrated() {
 		former := &seen.history[seen.before.version-1]
 		if goal := former.index(seen.move.At); 0 <= goal && goal <= former.index(seen.before.stage) {
 			r.leadBackTo(former.Stages[goal:])

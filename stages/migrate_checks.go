@@ -129,7 +129,9 @@ func (g migration) endsBefore(goal *Stage) bool {
 			return true // also for an item that passes it by
 		}
 		route, _ := g.matchingRoute(stage)
-		return slices.Contains(way, stage.Name) && route.To == End
+		// A skip passes no review.
+		isReviewed := at.SkipUntil == End && g.onOrdinaryWay(stage, goal.index) && g.applies(stage, &g.item)
+		return route.To == End && (isReviewed || slices.Contains(way, stage.Name))
 	})
 }
 
