@@ -238,7 +238,12 @@ type Lease struct {
 	As string `json:"as,omitempty"`
 	// Children counts the drafts added under this claim.
 	Children int `json:"children,omitempty"`
+	// StoredAhead is set once a request has stored drafts ahead of the step that counts them.
+	StoredAhead bool `json:"stored_ahead,omitempty"`
 	// Assets names those that the claim has brought.
 	Assets []string `json:"assets,omitempty"`
 	Format1Lease
 }
+
+// HasDrafts reports whether the claim has a batch, which must end with it.
+func (l Lease) HasDrafts() bool { return l.Children > 0 || l.StoredAhead }

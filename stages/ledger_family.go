@@ -9,6 +9,8 @@ import (
 // Family ties an item to the batch that made it, and to the batch of children that it made.
 type Family struct {
 	Batch string `json:"batch,omitempty"`
+	// Request tells the drafts of one request from the others in their batch.
+	Request string `json:"request,omitempty"`
 	// After is the generator in the item's own process that made it; the item begins behind it.
 	After string `json:"after,omitempty"`
 	// Ancestry names the processes of its parent and of those above. A child of format 1 has none, nor have its own.

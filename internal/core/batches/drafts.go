@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/stagework/stagework/internal/core/steps"
 	"github.com/stagework/stagework/internal/storage/store"
@@ -107,8 +108,25 @@ func (s *Service) followDrafts(ctx context.Context, batch *store.Batch, ids []st
 		return fmt.Errorf("promote the drafts of batch %s: %w", batch.ID, err)
 	}
 	return s.lockInPages(ctx, drafts, others, func(tx *steps.Tx, items []stages.Item) error {
-		return admitDrafts(ctx, tx, items)
+		admitted, dropped := partByRequest(items, batch.Unfinished)
+		if err := tx.DropDrafts(ctx, dropped); err != nil {
+			return err
+		}
+		return admitDrafts(ctx, tx, admitted)
 	})
+}
+
+// partByRequest sets the drafts of unfinished requests apart.
+func partByRequest(items []stages.Item, unfinished []string) (admitted, dropped []stages.Item) {
+	for _, item := range items {
+		if slices.Contains(unfinished, item.Ledger.Family.Request) {
+			dropped = append(dropped, item)
+			continue
+		}
+		item.Ledger.Family.Request = ""
+		admitted = append(admitted, item)
+	}
+	return admitted, dropped
 }
 
 // admitDrafts leaves none a draft. One that a new version has given a key that is taken becomes invalid.

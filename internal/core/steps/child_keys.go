@@ -10,8 +10,10 @@ import (
 	"github.com/stagework/stagework/stages"
 )
 
-// takeChildKeys takes the keys of all children or of none. It returns the drafts with their twins noted.
-func (tx *Tx) takeChildKeys(ctx context.Context, batchID string, drafts Drafts) (Drafts, error) {
+// takeChildKeys takes the keys of all children or of none. It returns their twins, by the children's ids.
+func (tx *Tx) takeChildKeys(
+	ctx context.Context, batchID string, drafts []*store.Change,
+) (map[string]*stages.Twin, error) {
 	finds, refusal := tx.takeKeysByProcess(ctx, drafts)
 	if refusal != nil && !Refusal(refusal) {
 		return nil, refusal
@@ -20,13 +22,13 @@ func (tx *Tx) takeChildKeys(ctx context.Context, batchID string, drafts Drafts) 
 	for _, draft := range drafts {
 		isSibling[draft.After.ID] = true
 	}
-	drafts = slices.Clone(drafts)
-	for i, draft := range drafts {
+	twins := map[string]*stages.Twin{}
+	for _, draft := range drafts {
 		find := finds[draft.After.ID]
 		switch holder := find.Holder; {
 		case find.Kinship == stages.OtherKey:
 		case find.Kinship == stages.TwinKey:
-			drafts[i] = asTwin(draft, twinOf(find))
+			twins[draft.After.ID] = twinOf(find)
 		case holder.BatchID == batchID || isSibling[holder.ItemID]:
 			refusal = cmp.Or(refusal, stages.ChildrenShareKey(draft.After.Key))
 		default:
@@ -39,7 +41,7 @@ func (tx *Tx) takeChildKeys(ctx context.Context, batchID string, drafts Drafts) 
 		}
 	}
 	if refusal == nil {
-		return drafts, nil
+		return twins, nil
 	}
 	for _, draft := range drafts {
 		if err := tx.rows.FreeKey(ctx, draft.After); err != nil {
@@ -49,7 +51,7 @@ func (tx *Tx) takeChildKeys(ctx context.Context, batchID string, drafts Drafts) 
 	return nil, refusal
 }
 
-func (tx *Tx) takeKeysByProcess(ctx context.Context, drafts Drafts) (map[string]store.KeyFind, error) {
+func (tx *Tx) takeKeysByProcess(ctx context.Context, drafts []*store.Change) (map[string]store.KeyFind, error) {
 	byProcess, all := map[string][]*stages.Item{}, map[string]store.KeyFind{}
 	for _, draft := range drafts {
 		byProcess[draft.After.Process] = append(byProcess[draft.After.Process], draft.After)

@@ -72,7 +72,7 @@ func (tx *Tx) followLease(ctx context.Context, change *store.Change) error {
 func (tx *Tx) followChildren(ctx context.Context, change *store.Change) error {
 	was, is := &change.Before.Ledger, &change.After.Ledger
 	ended := ""
-	if was.Lease.Children > 0 && was.Lease.ClaimID != is.Lease.ClaimID {
+	if was.Lease.HasDrafts() && was.Lease.ClaimID != is.Lease.ClaimID {
 		ended = was.Lease.ClaimID
 	} else if was.Family.Split != is.Family.Split {
 		ended = was.Family.Split

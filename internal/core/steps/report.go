@@ -15,7 +15,7 @@ func (tx *Tx) Report(
 	ctx context.Context, item *stages.Item, claimID string, report schemas.Report, drafts Drafts,
 ) (*stages.Item, error) {
 	command := stages.Report{ClaimID: claimID, Report: report}
-	if len(drafts) > 0 {
+	if !drafts.IsEmpty() {
 		parent, _, err := tx.AddChildren(ctx, item, claimID, drafts)
 		switch {
 		case errors.Is(err, schemas.ErrDuplicate):

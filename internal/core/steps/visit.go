@@ -108,7 +108,7 @@ func (tx *Tx) followActivity(ctx context.Context, item *stages.Item, visit Visit
 		return tx.Report(ctx, item, lease.ClaimID, *visit.Report, drafts)
 	case lease.Activity != "" && lease.RunID != "" && lease.RunID != visit.RunID:
 		lost := UnknownOutcome("workflow_ended", "the workflow that had started the activity was ended")
-		return tx.Report(ctx, item, lease.ClaimID, lost, nil)
+		return tx.Report(ctx, item, lease.ClaimID, lost, Drafts{})
 	}
 	return item, nil
 }

@@ -51,7 +51,7 @@ func TestOnlyAnActivitysClaimWakesAtOnce(t *testing.T) {
 		require.Empty(t, wakesLeft(), "a heartbeat")
 
 		require.NoError(t, r.OnItem(id, func(tx *steps.Tx, item *stages.Item) error {
-			item = rig.Must(tx.Report(r.Ctx, item, "first", rig.Completed, nil))
+			item = rig.Must(tx.Report(r.Ctx, item, "first", rig.Completed, steps.Drafts{}))
 			_, err := tx.Step(r.Ctx, item, steps.ByEngine(stages.Claim{ID: "second", TaskQueue: "bot"}))
 			return err
 		}))

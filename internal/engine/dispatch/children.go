@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stagework/stagework/internal/core/access"
+	"github.com/stagework/stagework/internal/core/batches"
 	"github.com/stagework/stagework/internal/core/steps"
 	"github.com/stagework/stagework/internal/storage/store"
 	"github.com/stagework/stagework/schemas"
@@ -22,6 +23,12 @@ func (s *Service) AddChildren(
 		return schemas.AddedChildren{}, err
 	}
 	defer s.steps.Hear(claimID)()
+	// A repeat is known before it has stored any drafts.
+	if receipt, err := batches.FirstAnswer(ctx, s.store.Reader); err != nil {
+		return schemas.AddedChildren{}, err
+	} else if receipt != nil {
+		return schemas.AddedChildren{IDs: strings.Fields(receipt.Answer)}, nil
+	}
 	mask, _, err := s.maskOf(ctx, claim)
 	if err != nil {
 		return schemas.AddedChildren{}, err
@@ -46,24 +53,28 @@ func (s *Service) draftChildren(
 	ctx context.Context, claim *store.Claim, children []schemas.NewItem,
 ) (steps.Drafts, error) {
 	if len(children) == 0 {
-		return nil, nil
+		return steps.Drafts{}, nil
 	}
 	// A bot's own choice of process must be within its scope. A stage's `into` is the designer's.
 	for _, child := range children {
 		if err := access.From(ctx).Reach(child.Process); child.Process != "" && err != nil {
-			return nil, err
+			return steps.Drafts{}, err
 		}
 	}
 	parent, err := s.store.Item(ctx, claim.ItemID)
 	if errors.Is(err, schemas.ErrNotFound) || (err == nil && parent.Ledger.Lease.ClaimID != claim.ID) {
-		return nil, nil
+		return steps.Drafts{}, nil
 	} else if err != nil {
-		return nil, err
+		return steps.Drafts{}, err
 	}
 	if err := s.mayAddChildren(ctx, parent, children); err != nil {
-		return nil, err
+		return steps.Drafts{}, err
 	}
-	return s.steps.DraftChildren(ctx, s.store.Reader, parent, claim.ID, children)
+	drafts, err := s.steps.DraftChildren(ctx, s.store.Reader, parent, claim.ID, children)
+	if err != nil {
+		return steps.Drafts{}, err
+	}
+	return s.steps.StoreAhead(ctx, parent.ID, claim.ID, drafts)
 }
 
 // mayAddChildren holds a token to its stages. Beyond them go only the children that the stage's `into` or `join`

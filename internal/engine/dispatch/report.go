@@ -97,7 +97,7 @@ func (s *Service) report(
 		return result, err
 	}
 	var gates []schemas.StageRef
-	if next != nil && len(drafts) == 0 {
+	if next != nil && drafts.IsEmpty() {
 		gates = next.stages
 	}
 	err = s.batches.PastDrafts(ctx, func() error {
@@ -134,7 +134,7 @@ func applyReport(
 	if err != nil {
 		return reported{}, err
 	}
-	result := reported{hasDrafts: item.Ledger.Lease.Children > 0 || len(drafts) > 0}
+	result := reported{hasDrafts: item.Ledger.Lease.HasDrafts() || !drafts.IsEmpty()}
 	if result.item, err = tx.Report(ctx, item, claim.ID, report, drafts); err != nil {
 		return reported{}, err
 	}

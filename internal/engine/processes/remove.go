@@ -156,7 +156,7 @@ func (s *Service) deleteItems(ctx context.Context, entry *schemas.AuditEntry) er
 
 // discardDrafts drops the children that an item has begun to make, which would keep their keys for ever.
 func discardDrafts(ctx context.Context, tx *steps.Tx, item *stages.Item) error {
-	if lease := item.Ledger.Lease; lease.Children > 0 {
+	if lease := item.Ledger.Lease; lease.HasDrafts() {
 		return tx.EndBatch(ctx, lease.ClaimID, false)
 	}
 	if split := item.Ledger.Family.Split; split != "" {

@@ -37,6 +37,8 @@ type Batch struct {
 	TouchedAt Millis `db:"touched_at"`
 	// Result is an import's packed result.
 	Result string
+	// Unfinished lists the requests that have stored only some of their drafts. Those never become items.
+	Unfinished Names
 }
 
 // IsSealed reports whether its result is encrypted.
@@ -96,7 +98,7 @@ func (r Reader) Imports(ctx context.Context, process, before string, limit int) 
 
 // SaveBatch writes a batch.
 func (tx *Tx) SaveBatch(ctx context.Context, b *Batch) error {
-	const changing = "state, digest, items, first_id, last_id, touched_at, result"
+	const changing = "state, digest, items, first_id, last_id, touched_at, result, unfinished"
 	b.TouchedAt = At(time.Now())
 	_, err := tx.insert(
 		ctx,
@@ -104,7 +106,8 @@ func (tx *Tx) SaveBatch(ctx context.Context, b *Batch) error {
 		"id, process, parent_id, owner, version, "+changing,
 		replacing("id", changing),
 		[]any{
-			b.ID, b.Process, b.ParentID, b.Owner, b.Version, string(b.State), b.Digest, b.Items, b.FirstID, b.LastID, b.TouchedAt, b.Result,
+			b.ID, b.Process, b.ParentID, b.Owner, b.Version,
+			string(b.State), b.Digest, b.Items, b.FirstID, b.LastID, b.TouchedAt, b.Result, b.Unfinished,
 		},
 	)
 	return err

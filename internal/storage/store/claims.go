@@ -112,8 +112,16 @@ func (r Reader) NthLatestClaim(
 	ctx context.Context, process string, names []string, n int, since time.Time,
 ) (time.Time, error) {
 	var at Millis
-	in, args := among(names)
-	err := r.get(ctx, &at, `SELECT claimed_at FROM claims WHERE stage `+in+` AND process = ? AND claimed_at > ?
-		ORDER BY claimed_at DESC LIMIT 1 OFFSET ?`, append(args, process, At(since), n-1)...)
+	query := compose(r.latestClaimTimes(process, names, since, n), bound("LIMIT 1 OFFSET ?", n-1))
+	err := r.get(ctx, &at, query.text, query.args...)
 	return at.Time(), err
+}
+
+// latestClaimTimes writes a query for the times of a stage's claims, latest first. It has at least the first so many.
+func (r Reader) latestClaimTimes(process string, names []string, since time.Time, count int) fragment {
+	times := lookUp(&r.store.dialect, "stage", cleanAll(names), func(isWanted fragment) fragment {
+		return compose("SELECT claimed_at FROM claims WHERE", isWanted,
+			bound("AND process = ? AND claimed_at > ? ORDER BY claimed_at DESC LIMIT ?", process, At(since), count))
+	})
+	return compose("SELECT claimed_at FROM (", times, ") AS latest ORDER BY claimed_at DESC")
 }

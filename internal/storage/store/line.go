@@ -155,9 +155,11 @@ func (l line) elsewhere() fragment {
 }
 
 func (l line) withRareTag() fragment {
-	in, tags := among(l.pick.Tags)
-	return one(signFits, l.order, 0, "FROM rare_tags AS rare CROSS JOIN items WHERE id = item_id",
-		bound("AND rare.process = ? AND rare.stage = ?", l.pick.Process, l.pick.Stage), bound("AND tag "+in, tags...),
+	tagged := lookUp(l.dialect, "tag", cleanAll(l.pick.Tags), func(isWanted fragment) fragment {
+		return compose("SELECT item_id FROM rare_tags WHERE", isWanted,
+			bound("AND process = ? AND stage = ?", l.pick.Process, l.pick.Stage))
+	})
+	return one(signFits, l.order, 0, "FROM (", tagged, ") AS rare CROSS JOIN items WHERE id = item_id",
 		l.elsewhere(), l.itemFits())
 }
 

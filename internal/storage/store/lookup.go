@@ -7,12 +7,12 @@ import (
 	"github.com/lib/pq"
 )
 
-// lookUp writes a query for the rows that have one of many values in a column, of which there must be some.
+// lookUp writes a query for the rows that have one of many values in a column.
 // It is for a column that is not the first of its index. There PostgreSQL, before version 17, may test an IN
 // against every row of the process, so it gets one look for each value instead. Those are made in sorted order.
 func lookUp[T string | int64](d *dialect, column string, values []T, query func(isWanted fragment) fragment) fragment {
 	values = slices.Compact(slices.Sorted(slices.Values(values)))
-	if !d.shared {
+	if !d.shared || len(values) == 1 {
 		args := padded(values)
 		return query(bound(column+" IN "+placeholders(len(args)), args...))
 	}
@@ -27,8 +27,23 @@ func lookUp[T string | int64](d *dialect, column string, values []T, query func(
 	)
 }
 
-// padded repeats the last value, so that few lengths of a list occur.
+// lookUpToChange is [lookUp] as the condition of an UPDATE or a DELETE. The rest picks among the rows with a value.
+func lookUpToChange(d *dialect, table, column string, values []string, rest fragment) fragment {
+	condition := func(isWanted fragment) fragment { return compose(isWanted, "AND", rest) }
+	if !d.shared {
+		return lookUp(d, column, values, condition)
+	}
+	places := lookUp(d, column, values, func(isWanted fragment) fragment {
+		return compose("SELECT ctid AS place FROM", table, "WHERE", condition(isWanted))
+	})
+	return compose("ctid = ANY (ARRAY(", places, "))")
+}
+
+// padded repeats the last value, so that few lengths of a list occur. An empty list gets the zero value.
 func padded[T any](values []T) []any {
+	if len(values) == 0 {
+		values = make([]T, 1)
+	}
 	args := make([]any, 1<<bits.Len(uint(len(values)-1)))
 	for i := range args {
 		args[i] = values[min(i, len(values)-1)]

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"time"
 )
@@ -106,12 +105,14 @@ func (r Reader) Wakes(ctx context.Context, id string) ([]Message, error) {
 // TakeMessages keeps due messages of a lane from other engines until the given time, when they are due again
 // unless they have been finished. It returns those that no other engine has taken first.
 func (tx *Tx) TakeMessages(ctx context.Context, lane Lane, refs []string, until time.Time) ([]Message, error) {
-	in, args := among(refs)
-	return list[Message](
-		ctx,
-		tx.Reader,
-		`UPDATE outbox SET due_at = ? WHERE lane = ? AND due_at + 0 <= ? AND ref `+in+` RETURNING *`,
-		append([]any{At(until), string(lane), At(time.Now())}, args...)...)
+	query := compose(
+		bound(`UPDATE outbox SET due_at = ? WHERE due_at + 0 <= ? AND`, At(until), At(time.Now())),
+		tx.isMessageAmong(lane, refs), `RETURNING *`)
+	return list[Message](ctx, tx.Reader, query.text, query.args...)
+}
+
+func (tx *Tx) isMessageAmong(lane Lane, refs []string) fragment {
+	return lookUpToChange(&tx.store.dialect, "outbox", "ref", cleanAll(refs), bound("lane = ?", string(lane)))
 }
 
 // KeepMessage keeps a message that is being handled from other engines until the given time.
@@ -128,10 +129,9 @@ func (tx *Tx) FinishMessages(ctx context.Context, lane Lane, messages []Message)
 	for _, m := range messages {
 		refs, nonces = append(refs, m.Ref), append(nonces, strconv.FormatInt(m.Nonce, 10))
 	}
-	inRefs, refArgs := among(refs)
-	inNonces, nonceArgs := among(nonces)
-	query := `DELETE FROM outbox WHERE lane = ? AND ref ` + inRefs + ` AND CAST(nonce AS TEXT) ` + inNonces
-	return tx.exec(ctx, query, slices.Concat([]any{string(lane)}, refArgs, nonceArgs)...)
+	in, args := among(nonces)
+	return tx.execAll(ctx, compose(
+		`DELETE FROM outbox WHERE`, tx.isMessageAmong(lane, refs), bound(`AND CAST(nonce AS TEXT) `+in, args...)))
 }
 
 // RetryMessage makes a message due again at the given time.

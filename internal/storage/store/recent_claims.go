@@ -27,16 +27,9 @@ func (r Reader) EndedClaims(ctx context.Context, process string, names []string,
 func (r Reader) ClaimTimes(
 	ctx context.Context, process string, names []string, after time.Time, limit int,
 ) ([]int64, error) {
-	type row struct {
-		At int64 `db:"claimed_at"`
-	}
-	in, args := among(names)
-	rows, err := list[row](ctx, r.slow(), `SELECT claimed_at FROM claims WHERE stage `+in+`
-		AND process = ? AND claimed_at > ? ORDER BY claimed_at DESC LIMIT ?`, append(args, process, At(after), limit)...)
-	times := make([]int64, 0, len(rows))
-	for _, row := range slices.Backward(rows) {
-		times = append(times, row.At)
-	}
+	query := compose(r.latestClaimTimes(process, names, after, limit), bound("LIMIT ?", limit))
+	times, err := list[int64](ctx, r.slow(), query.text, query.args...)
+	slices.Reverse(times)
 	return times, err
 }
 

@@ -87,12 +87,12 @@ func fullLedger() stages.Ledger {
 		Lease: stages.Lease{
 			ClaimID: "claim", ClaimedAt: day(11), Until: day(12), Spared: day(13), Actor: "token", TaskQueue: "queue",
 			RunID: "run", Activity: "Post", Started: true, Probe: true, Children: 15, Assets: []string{"erp"},
-			NoHeartbeats: true, As: "book",
+			NoHeartbeats: true, As: "book", StoredAhead: true,
 			Format1Lease: stages.Format1Lease{SavedReport: &stages.SavedReport{Sent: "complete"}, ReportedAt: day(14)},
 		},
 		Family: stages.Family{
-			Ancestry: []string{"orders"},
-			Batch:    "batch", After: "make", ChildBatch: "children", ChildStage: "split", Split: "filling",
+			Ancestry: []string{"orders"}, Request: "request",
+			Batch: "batch", After: "make", ChildBatch: "children", ChildStage: "split", Split: "filling",
 			Elements: schemas.Values{json.Number("2.50")}, Splits: 16, Joining: "join", Cancelling: true,
 			Unjoined: stages.Unjoined{Stage: "lines", Batch: "earlier", Total: 3},
 			Round:    17, ParentRound: 18, Priority: new(19), Deadline: day(21), Dropped: &stages.Dropping{NoUndo: true},

@@ -183,9 +183,6 @@ func failed(query string, err error) error {
 
 // among writes "IN (?, …)" for a list. It pads the list, so that few lengths occur, and an empty one with "".
 func among(values []string) (string, []any) {
-	if len(values) == 0 {
-		values = []string{""}
-	}
 	args := padded(cleanAll(values))
 	return "IN " + placeholders(len(args)), args
 }

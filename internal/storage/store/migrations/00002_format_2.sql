@@ -151,6 +151,7 @@ CREATE TABLE known_files (
 ALTER TABLE outbox ADD COLUMN needs TEXT NOT NULL DEFAULT '';
 
 CREATE INDEX batches_imports ON batches (process, id) WHERE parent_id = '';
+ALTER TABLE batches ADD COLUMN unfinished TEXT NOT NULL DEFAULT '';
 
 -- See users.go. A user is never deleted or renamed, so that a name in a timeline keeps its meaning.
 CREATE TABLE users (
