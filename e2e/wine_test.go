@@ -21,6 +21,7 @@ func TestUnderWine(t *testing.T) {
 		"a data folder on a share is refused":             shareOnWindows,
 		"work finds programs and keeps arguments as text": programsOnWindows,
 		"work gives a command every attachment":           attachmentsOnWindows,
+		"a source waits for a file's writer":              pausedWriterOnWindows,
 		"an engine and a launcher are services":           servicesOnWindows,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, w) })
@@ -113,6 +114,28 @@ func attachmentsOnWindows(t *testing.T, w wine) {
 		require.Equal(t, name+" stamped\r\n", content.String())
 	}
 	require.Contains(t, w.stagework(t, "files", 1, "download", item.ID, "NUL", "--url", u.engine.URL), "--out")
+}
+
+func pausedWriterOnWindows(t *testing.T, w wine) {
+	address, folder := harness.FreeAddress(), w.onC("paused")
+	engine := &harness.Engine{URL: "http://" + address}
+	u := &user{t: t, engine: engine, api: engine.Client(""), process: "rows"}
+	write(t, folder, "rows.yaml", "name: rows\nsources: [{folder: inbox, settle: 1s}]\nstages: [{name: post}]")
+	require.NoError(t, os.Mkdir(filepath.Join(folder, "inbox"), 0o700))
+	batch(t, folder, "rows.bat", `echo number`, `echo R1`,
+		`:wait`, `C:\stagework\stagework.exe version >nul`, `if not exist go-on goto wait`, `echo R2`)
+	batch(t, folder, "save.bat", `call rows.bat >inbox\a.csv`)
+	for _, args := range [][]string{{"cmd", "/c", "save.bat"}, {w.binary(), "serve", "rows.yaml", "--listen", address}} {
+		program := &harness.Program{Path: "wine", Args: args, Env: w.env, Dir: folder}
+		killAtEnd(t, program)
+		require.NoError(t, program.Start())
+	}
+	u.until("the source names the writer", func() bool {
+		process, err := u.api.Process(t.Context(), u.process)
+		return err == nil && strings.Contains(process.Sources[0].Problem, "open for writing")
+	})
+	write(t, folder, "go-on", "")
+	u.awaitCount(schemas.Pending, 2)
 }
 
 func servicesOnWindows(t *testing.T, w wine) {

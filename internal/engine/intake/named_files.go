@@ -70,5 +70,5 @@ func (n namedFiles) unopened(cause error) error {
 
 func (n namedFiles) hasSettled(file *os.File) bool {
 	info, err := file.Stat()
-	return err == nil && n.seen.StillFor(file.Name(), info, time.Now()) >= n.settle
+	return err == nil && n.seen.StillFor(file.Name(), info, time.Now()) >= n.settle && !hotfolder.HasWriter(file)
 }

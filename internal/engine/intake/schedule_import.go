@@ -176,5 +176,9 @@ func spoolPath(spool *Spool, path string) (Upload, error) {
 		return Upload{}, schemas.ErrBadFile.Withf("%v", err)
 	}
 	defer func() { _ = file.Close() }()
+	// Excel keeps a workbook open while somebody looks at it, and half a workbook is refused anyway.
+	if isWorkbook := strings.EqualFold(filepath.Ext(path), ".xlsx"); !isWorkbook && hotfolder.HasWriter(file) {
+		return Upload{}, errUnsettled
+	}
 	return spool.Add(filepath.Base(path), file)
 }

@@ -1,10 +1,12 @@
 package intake_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -43,5 +45,51 @@ func TestATableStaysWhileAFileThatItNamesIsLocked(t *testing.T) {
 		restarted.lookAndLookAgain()
 		restarted.lookAndLookAgain()
 		require.Equal(t, []string{"1.pdf"}, s.attached())
+	})
+}
+
+// pauseWriting leaves a file half written and open, and returns what finishes it.
+func pauseWriting(t *testing.T, path, first, rest string) (finish func()) {
+	file := rig.Must(os.Create(path))
+	rig.Must(file.WriteString(first))
+	return func() {
+		rig.Must(file.WriteString(rest))
+		require.NoError(t, file.Close())
+	}
+}
+
+func TestAFileWaitsForAWriterThatPausesForLongerThanItSettles(t *testing.T) {
+	rig.OnSQLite(t, func(t *testing.T, r *rig.Rig) {
+		s := newSite(t, r, tables)
+		finish := pauseWriting(t, s.path("a.csv"), "n,amount\nR1,12", "50\n")
+		s.lookAndLookAgain()
+		require.Empty(t, s.items("invoices"))
+		require.Contains(t, s.source().Problem, "a.csv: it cannot be read: a program still has it open for writing")
+
+		finish()
+		s.lookAndLookAgain()
+		require.Equal(t, "[1250]", fmt.Sprint(s.values("amount")))
+		require.Empty(t, s.source().Problem)
+	})
+}
+
+func TestAScheduleWaitsForThePausedWritersOfATableAndOfTheFilesThatItNames(t *testing.T) {
+	rig.OnSQLite(t, func(t *testing.T, r *rig.Rig) {
+		s := newSite(t, r, `fields: {n: text, scan: file}, stages: [{name: post}],
+			schedules: [{cron: "@every 1s", import: "inbox/*.csv", settle: 1s}]`)
+		for _, finish := range []func(){
+			pauseWriting(t, s.path("a.csv"), "n,scan\nR1,", "1.pdf\n"),
+			pauseWriting(t, s.path("1.pdf"), "half", ", and the rest"),
+		} {
+			for range 3 {
+				require.Contains(t, s.runSchedule(), "left 1 that have not settled")
+				time.Sleep(time.Second)
+			}
+			finish()
+		}
+		s.runSchedule()
+		time.Sleep(time.Second)
+		s.runSchedule()
+		require.Equal(t, "half, and the rest", s.attachment(s.items("invoices")[0]))
 	})
 }

@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"bufio"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -17,8 +18,9 @@ var errImportTooLarge = schemas.ErrTooLarge.Withf("an import may have at most 1 
 type Spool struct {
 	file *os.File
 	size int64
-	// buffer serves all the files, of which there may be very many.
-	buffer []byte
+	// These serve all the files, of which there may be very many.
+	unwritten *bufio.Writer
+	buffer    []byte
 }
 
 // Upload is one file in a [Spool].
@@ -38,7 +40,7 @@ func (s *Service) NewSpool() (*Spool, error) {
 	}
 	// Where an open file can lose its name, even a crash leaves nothing behind.
 	_ = os.Remove(file.Name())
-	return &Spool{file: file, buffer: make([]byte, 32<<10)}, nil
+	return &Spool{file: file, unwritten: bufio.NewWriterSize(file, 32<<10), buffer: make([]byte, 32<<10)}, nil
 }
 
 func noRoom(err error) error {
@@ -47,9 +49,26 @@ func noRoom(err error) error {
 
 // Add copies a file in.
 func (s *Spool) Add(name string, content io.Reader) (Upload, error) {
+	upload, err := s.AddUnflushed(name, content)
+	if err != nil {
+		return upload, err
+	}
+	return upload, s.Flush()
+}
+
+// Flush lets the files of [Spool.AddUnflushed] be read.
+func (s *Spool) Flush() error {
+	if err := s.unwritten.Flush(); err != nil {
+		return noRoom(err)
+	}
+	return nil
+}
+
+// AddUnflushed is Add for one of many files, which are quicker written together.
+func (s *Spool) AddUnflushed(name string, content io.Reader) (Upload, error) {
 	digest := sha256.New()
 	content = io.LimitReader(content, schemas.MaxImportBytes+1-s.size)
-	size, err := io.CopyBuffer(io.MultiWriter(s.file, digest), content, s.buffer)
+	size, err := io.CopyBuffer(io.MultiWriter(s.unwritten, digest), content, s.buffer)
 	upload := Upload{
 		Name: name, content: io.NewSectionReader(s.file, s.size, size), digest: hex.EncodeToString(digest.Sum(nil)),
 	}

@@ -27,6 +27,8 @@ const (
 // ErrChanged says that a file is no longer as it was listed, and so must settle again.
 var ErrChanged = errors.New("the file has changed")
 
+var errHasWriter = errors.New("a program still has it open for writing")
+
 // Folder is an open folder. No link in it leads out of it.
 type Folder struct{ root *os.Root }
 
@@ -85,12 +87,16 @@ func (f *Folder) Check(file fs.FileInfo) error {
 	return err
 }
 
-// Read opens a listed file. Call [Folder.Check] once it is read.
+// Read opens a listed file, unless its writer has only paused. Call [Folder.Check] once it is read.
 func (f *Folder) Read(file fs.FileInfo) (*os.File, error) {
 	if err := f.Check(file); err != nil {
 		return nil, err
 	}
-	return f.root.Open(file.Name())
+	content, err := f.root.Open(file.Name())
+	if err == nil && HasWriter(content) {
+		return nil, errors.Join(errHasWriter, content.Close())
+	}
+	return content, err
 }
 
 // Take moves a listed file into [Taken].

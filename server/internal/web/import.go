@@ -95,7 +95,7 @@ func readUploads(r *http.Request, spool *intake.Spool, request *intake.ImportReq
 	for read := 0; ; read++ {
 		part, err := parts.NextPart()
 		if errors.Is(err, io.EOF) {
-			return nil
+			return spool.Flush()
 		} else if err != nil {
 			return schemas.ErrBadRequest.Withf("the form cannot be read: %v", err)
 		}
@@ -106,7 +106,7 @@ func readUploads(r *http.Request, spool *intake.Spool, request *intake.ImportReq
 			return schemas.ErrTooLarge.Withf(
 				"the names of a form's part may have at most %d bytes each", longestPartName)
 		}
-		upload, err := spool.Add(part.FileName(), part)
+		upload, err := spool.AddUnflushed(part.FileName(), part)
 		if err != nil {
 			return err
 		}
