@@ -8,11 +8,8 @@ import (
 
 	"github.com/stagework/stagework/internal/core/steps"
 	"github.com/stagework/stagework/internal/storage/store"
-	"github.com/stagework/stagework/schemas"
 	"github.com/stagework/stagework/stages"
 )
-
-var drafts = store.Query{Filter: schemas.Filter{State: schemas.List{string(schemas.Draft)}}}
 
 // promotePage is larger than stepPage, since an import's drafts are promoted without being read.
 const promotePage = 2048
@@ -95,7 +92,7 @@ func (s *Service) followOffers(ctx context.Context, batch *store.Batch) error {
 
 func (s *Service) followDrafts(ctx context.Context, batch *store.Batch, ids []string) error {
 	if batch.State == store.BatchDiscarded {
-		return s.lockInPages(ctx, drafts, ids, func(tx *steps.Tx, items []stages.Item) error {
+		return s.lockInPages(ctx, steps.AllDrafts, ids, func(tx *steps.Tx, items []stages.Item) error {
 			return tx.DropDrafts(ctx, items)
 		})
 	}
@@ -107,7 +104,7 @@ func (s *Service) followDrafts(ctx context.Context, batch *store.Batch, ids []st
 	if err != nil {
 		return fmt.Errorf("promote the drafts of batch %s: %w", batch.ID, err)
 	}
-	return s.lockInPages(ctx, drafts, others, func(tx *steps.Tx, items []stages.Item) error {
+	return s.lockInPages(ctx, steps.AllDrafts, others, func(tx *steps.Tx, items []stages.Item) error {
 		admitted, dropped := partByRequest(items, batch.Unfinished)
 		if err := tx.DropDrafts(ctx, dropped); err != nil {
 			return err
@@ -136,7 +133,7 @@ func admitDrafts(ctx context.Context, tx *steps.Tx, items []stages.Item) error {
 	if err != nil || len(refusals) == 0 {
 		return err
 	}
-	refused, err := tx.LockItems(ctx, drafts, idsOf(items))
+	refused, err := tx.LockItems(ctx, steps.AllDrafts, idsOf(items))
 	if err != nil {
 		return fmt.Errorf("lock a page of items: %w", err)
 	}

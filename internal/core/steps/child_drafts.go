@@ -16,6 +16,9 @@ const (
 	draftPageBytes = 2 << 20
 )
 
+// AllDrafts picks the items that are drafts.
+var AllDrafts = store.Query{Filter: schemas.Filter{State: schemas.List{string(schemas.Draft)}}}
+
 // Drafts is the children of one request, ready to be stored. The zero value has none.
 type Drafts struct {
 	all     []*store.Change
@@ -27,9 +30,9 @@ type Drafts struct {
 // IsEmpty reports whether there are none.
 func (d Drafts) IsEmpty() bool { return len(d.all) == 0 }
 
-func (d Drafts) ids() []string {
-	ids := make([]string, len(d.all))
-	for i, draft := range d.all {
+func idsOf(drafts []*store.Change) []string {
+	ids := make([]string, len(drafts))
+	for i, draft := range drafts {
 		ids[i] = draft.After.ID
 	}
 	return ids
@@ -47,7 +50,7 @@ func (d Drafts) pageAhead() []*store.Change {
 	return nil
 }
 
-// leftToSave takes the twins that the drafts' keys have met, by the drafts' ids.
+// leftToSave is the drafts that are not stored yet, and the stored ones whose keys have turned out to have twins.
 func (d Drafts) leftToSave(twins map[string]*stages.Twin) (changes []*store.Change) {
 	for i, draft := range d.all {
 		twin, isStored := twins[draft.After.ID], i < d.stored
@@ -149,4 +152,31 @@ func (tx *Tx) storeAhead(ctx context.Context, parentID, claimID, request string,
 	}
 	heartbeat.After.Ledger.Lease.StoredAhead = true
 	return tx.save(ctx, heartbeat)
+}
+
+// DropAhead deletes what was stored ahead of a request that was refused, since its bot may send it again and again.
+// After any other failure the request may yet count. What this leaves is dropped when the claim ends.
+func (s *Stepper) DropAhead(ctx context.Context, claimID string, drafts Drafts, outcome error) {
+	if !Refusal(outcome) {
+		return
+	}
+	for dropped := 0; dropped < drafts.stored; {
+		page := Drafts{all: drafts.all, stored: dropped}.pageAhead()
+		if s.DoBulk(ctx, func(tx *Tx) error { return tx.dropAhead(ctx, claimID, drafts.request, page) }) != nil {
+			return
+		}
+		dropped += len(page)
+	}
+}
+
+func (tx *Tx) dropAhead(ctx context.Context, claimID, request string, page []*store.Change) error {
+	batch, err := tx.LockBatch(ctx, claimID)
+	if err != nil || batch == nil || !slices.Contains(batch.Unfinished, request) {
+		return err
+	}
+	stored, err := tx.LockItems(ctx, AllDrafts, idsOf(page))
+	if err != nil {
+		return err
+	}
+	return tx.DropDrafts(ctx, stored)
 }

@@ -28,7 +28,7 @@ func (tx *Tx) AddDrafts(ctx context.Context, parent *stages.Item, batchID string
 	if err := tx.SaveBatch(ctx, batch); err != nil {
 		return nil, err
 	}
-	return drafts.ids(), tx.rows.Save(ctx, drafts.leftToSave(twins)...)
+	return idsOf(drafts.all), tx.rows.Save(ctx, drafts.leftToSave(twins)...)
 }
 
 // checkSealed refuses drafts that were made just before their process was encrypted.

@@ -45,10 +45,12 @@ func (s *Service) AddChildren(
 		_, ids, err := tx.AddChildren(ctx, item, claimID, drafts)
 		return strings.Join(ids, " "), err
 	})
+	s.steps.DropAhead(ctx, claimID, drafts, err)
 	return schemas.AddedChildren{IDs: strings.Fields(ids)}, err
 }
 
-// draftChildren makes none for a claim that has ended, which the step then refuses.
+// draftChildren makes the drafts of a request, and stores all but their last page.
+// It makes none for a claim that has ended, which the step then refuses.
 func (s *Service) draftChildren(
 	ctx context.Context, claim *store.Claim, children []schemas.NewItem,
 ) (steps.Drafts, error) {

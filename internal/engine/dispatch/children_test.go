@@ -30,7 +30,7 @@ func manyLines() (lines []schemas.NewItem) {
 
 // breakOff leaves what a request leaves whose engine dies before its last transaction.
 func (b bench) breakOff(t *testing.T, claimID string) {
-	drafts := rig.Must(b.Steps.DraftChildren(b.Ctx, b.Store.Reader, b.Rig.Item(b.ids[0]), claimID, manyLines()))
+	drafts := rig.Must(b.Steps.DraftChildren(b.Ctx, b.Store.Reader, b.Item(b.ids[0]), claimID, manyLines()))
 	rig.Must(b.Steps.StoreAhead(b.Ctx, b.ids[0], claimID, drafts))
 	require.Positive(t, b.States("lines")[schemas.Draft])
 }
@@ -47,7 +47,7 @@ func TestChildrenThatAreSentAgainAfterABreakComeOnce(t *testing.T) {
 		parent := rig.Must(b.report(claimID, rig.Completed))
 		require.Equal(t, morePagesThanOne, parent.Children.Total)
 		require.Equal(t, map[schemas.State]int{schemas.Pending: morePagesThanOne}, b.States("lines"))
-		require.Equal(t, "line0", b.Rig.Item(added.IDs[0]).Key)
+		require.Equal(t, "line0", b.Item(added.IDs[0]).Key)
 		_, err := b.TryAdd("lines", schemas.NewItem{Data: schemas.Data{"n": "line0"}})
 		require.ErrorIs(t, err, schemas.ErrDuplicate)
 	})
@@ -66,6 +66,7 @@ func TestATakenKeyOnTheLastPageRefusesAllChildren(t *testing.T) {
 		b.Add("lines", schemas.Data{"n": fmt.Sprint("line", morePagesThanOne-1)})
 		_, err := b.AddChildren(b.bot, claimID, schemas.NewChildren{Items: manyLines()})
 		require.ErrorIs(t, err, schemas.ErrDuplicate)
+		require.Equal(t, map[schemas.State]int{schemas.Pending: 1}, b.States("lines"))
 
 		rig.Must(b.report(claimID, schemas.Report{Complete: &schemas.Completion{Items: manyLines()[:1]}}))
 		require.Equal(t, map[schemas.State]int{schemas.Pending: 2}, b.States("lines"))
@@ -78,6 +79,6 @@ func TestATwinOnAnEarlierPageOfChildrenIsHeld(t *testing.T) {
 		added := rig.Must(b.AddChildren(b.bot, claimID, schemas.NewChildren{Items: manyLines()}))
 		rig.Must(b.report(claimID, rig.Completed))
 		require.Equal(t, map[schemas.State]int{schemas.Pending: morePagesThanOne, schemas.Held: 1}, b.States("lines"))
-		require.Equal(t, &stages.Twin{Key: "LINE0", ItemID: known, Told: true}, b.Rig.Item(added.IDs[0]).Ledger.Twin)
+		require.Equal(t, &stages.Twin{Key: "LINE0", ItemID: known, Told: true}, b.Item(added.IDs[0]).Ledger.Twin)
 	})
 }

@@ -106,6 +106,7 @@ func (s *Service) report(
 			return err
 		})
 	})
+	s.steps.DropAhead(ctx, claimID, drafts, err)
 	if errors.Is(err, schemas.ErrNotHeld) {
 		return s.answerLate(ctx, claimID, report.Verb(), err)
 	}

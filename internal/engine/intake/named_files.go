@@ -43,6 +43,9 @@ func (n namedFiles) spool(spool *Spool, table Upload) (map[string]Upload, error)
 		if !allSettled {
 			return nil
 		}
+		if hotfolder.HasWriter(file) {
+			return unreadable(hotfolder.ErrHasWriter)
+		}
 		uploads[cell], err = spool.Add(cell, io.LimitReader(file, schemas.MaxFileBytes+1))
 		allSettled = n.hasSettled(file)
 		return err
@@ -65,10 +68,14 @@ func (n namedFiles) unopened(cause error) error {
 	if !n.needsAll || errors.Is(cause, fs.ErrNotExist) {
 		return nil
 	}
+	return unreadable(cause)
+}
+
+func unreadable(cause error) error {
 	return fmt.Errorf("a file that it names cannot be read: %w", cause)
 }
 
 func (n namedFiles) hasSettled(file *os.File) bool {
 	info, err := file.Stat()
-	return err == nil && n.seen.StillFor(file.Name(), info, time.Now()) >= n.settle && !hotfolder.HasWriter(file)
+	return err == nil && n.seen.StillFor(file.Name(), info, time.Now()) >= n.settle
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stagework/stagework/internal/core/access"
 	"github.com/stagework/stagework/internal/core/steps"
 	"github.com/stagework/stagework/internal/lib/hotfolder"
+	"github.com/stagework/stagework/internal/lib/tabular"
 	"github.com/stagework/stagework/internal/lib/times"
 	"github.com/stagework/stagework/internal/storage/store"
 	"github.com/stagework/stagework/schemas"
@@ -105,7 +106,7 @@ func (f *scheduledFiles) importSettled(ctx context.Context) error {
 	var unsettled []string
 	for _, path := range f.waiting {
 		switch err := f.importFile(ctx, path); {
-		case errors.Is(err, errUnsettled):
+		case errors.Is(err, errUnsettled) || errors.Is(err, hotfolder.ErrHasWriter):
 			unsettled = append(unsettled, path)
 		case steps.FinalRefusal(err):
 			f.problems = append(f.problems, err.Error())
@@ -146,7 +147,8 @@ func (f *scheduledFiles) importFile(ctx context.Context, path string) error {
 	}
 	defer spool.Close()
 	request := ImportRequest{OnlyNew: f.schedule.OnlyNew}
-	if request.File, err = spoolPath(spool, path); err != nil {
+	var isOpen bool
+	if request.File, isOpen, err = spoolPath(spool, path); err != nil {
 		return err
 	}
 	if now, err := os.Stat(path); err != nil || !hotfolder.Unchanged(info, now) {
@@ -157,6 +159,11 @@ func (f *scheduledFiles) importFile(ctx context.Context, path string) error {
 	}
 	if request.Attachments, err = named.spool(spool, request.File); err != nil {
 		return err
+	}
+	if isOpen {
+		if err := f.checkOpenFile(ctx, request); err != nil {
+			return err
+		}
 	}
 	result, err := f.intake.Import(ctx, f.run.Process, request)
 	f.imported++
@@ -170,15 +177,27 @@ func (f *scheduledFiles) importFile(ctx context.Context, path string) error {
 	})
 }
 
-func spoolPath(spool *Spool, path string) (Upload, error) {
+// checkOpenFile is for a file that a program has open for writing, as Excel has while somebody only looks at it.
+// It passes one that has been imported as it is, and a workbook, half of which would be refused.
+func (f *scheduledFiles) checkOpenFile(ctx context.Context, request ImportRequest) error {
+	if format, _ := tabular.FormatOf(request.File.Name); format == tabular.Excel {
+		return nil
+	}
+	earlier, err := f.intake.store.BatchByDigest(ctx, f.run.Process, request.digest())
+	if err == nil && earlier == nil {
+		return hotfolder.ErrHasWriter
+	}
+	return err
+}
+
+// spoolPath also reports whether a program had the file open for writing.
+func spoolPath(spool *Spool, path string) (upload Upload, isOpen bool, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return Upload{}, schemas.ErrBadFile.Withf("%v", err)
+		return Upload{}, false, schemas.ErrBadFile.Withf("%v", err)
 	}
 	defer func() { _ = file.Close() }()
-	// Excel keeps a workbook open while somebody looks at it, and half a workbook is refused anyway.
-	if isWorkbook := strings.EqualFold(filepath.Ext(path), ".xlsx"); !isWorkbook && hotfolder.HasWriter(file) {
-		return Upload{}, errUnsettled
-	}
-	return spool.Add(filepath.Base(path), file)
+	isOpen = hotfolder.HasWriter(file)
+	upload, err = spool.Add(filepath.Base(path), file)
+	return upload, isOpen, err
 }

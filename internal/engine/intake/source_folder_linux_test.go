@@ -91,5 +91,9 @@ func TestAScheduleWaitsForThePausedWritersOfATableAndOfTheFilesThatItNames(t *te
 		time.Sleep(time.Second)
 		s.runSchedule()
 		require.Equal(t, "half, and the rest", s.attachment(s.items("invoices")[0]))
+
+		lookedAt := rig.Must(os.OpenFile(s.path("a.csv"), os.O_RDWR, 0))
+		require.Equal(t, "added 0 items from 1 files", s.runSchedule())
+		require.NoError(t, lookedAt.Close())
 	})
 }

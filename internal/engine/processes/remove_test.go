@@ -139,3 +139,18 @@ func TestOnlyTheKeyOfADeletedItemIsForgotten(t *testing.T) {
 		r.Add("invoices", invoice)
 	})
 }
+
+func TestChildrenInAnotherProcessFollowTheirBatchAfterTheParentsRemoval(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		r.Apply("lines", `stages: [{name: pick}]`)
+		r.Apply("orders", `stages: [{name: read, into: lines}]`)
+		r.Add("orders", nil)
+		r.Work("orders", "read", schemas.Report{Complete: &schemas.Completion{Items: []schemas.NewItem{{}}}})
+		require.Equal(t, map[schemas.State]int{schemas.Draft: 1}, r.States("lines"))
+
+		rig.Must(newService(r, false).Remove(r.Ctx, "orders", true))
+		require.NoError(t, r.Store.ClearRemoved(r.Ctx, "orders"))
+		r.Carry(r.Batches.Handlers()...)
+		require.Equal(t, map[schemas.State]int{schemas.Pending: 1}, r.States("lines"))
+	})
+}

@@ -27,7 +27,8 @@ const (
 // ErrChanged says that a file is no longer as it was listed, and so must settle again.
 var ErrChanged = errors.New("the file has changed")
 
-var errHasWriter = errors.New("a program still has it open for writing")
+// ErrHasWriter says that a file may be half written, however long it has stood unchanged.
+var ErrHasWriter = errors.New("a program still has it open for writing")
 
 // Folder is an open folder. No link in it leads out of it.
 type Folder struct{ root *os.Root }
@@ -94,7 +95,7 @@ func (f *Folder) Read(file fs.FileInfo) (*os.File, error) {
 	}
 	content, err := f.root.Open(file.Name())
 	if err == nil && HasWriter(content) {
-		return nil, errors.Join(errHasWriter, content.Close())
+		return nil, errors.Join(ErrHasWriter, content.Close())
 	}
 	return content, err
 }

@@ -27,9 +27,10 @@ func lookUp[T string | int64](d *dialect, column string, values []T, query func(
 	)
 }
 
-// lookUpToChange is [lookUp] as the condition of an UPDATE or a DELETE. The rest picks among the rows with a value.
-func lookUpToChange(d *dialect, table, column string, values []string, rest fragment) fragment {
-	condition := func(isWanted fragment) fragment { return compose(isWanted, "AND", rest) }
+// lookUpToChange is [lookUp] as the condition of an UPDATE or a DELETE.
+// PostgreSQL may pass over a row that another transaction changes at the same time.
+func lookUpToChange(d *dialect, table, column string, values []string, further fragment) fragment {
+	condition := func(isWanted fragment) fragment { return compose(isWanted, "AND", further) }
 	if !d.shared {
 		return lookUp(d, column, values, condition)
 	}

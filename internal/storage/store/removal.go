@@ -22,7 +22,7 @@ type recordTable struct{ name, key string }
 // recordTables go with their process.
 var recordTables = []recordTable{
 	{"claims", "id"}, {"taken_keys", "likeness"}, {"known_rows", "digest"}, {"known_files", "digest"},
-	{"batches", "id"}, {"arrivals", "id"}, {"selections", "id"}, {"bots", "name"}, {"pace", "minute"},
+	{"arrivals", "id"}, {"selections", "id"}, {"bots", "name"}, {"pace", "minute"},
 	{"error_counters", "message"}, {"counters", "stage"}, {"gates", "stage"}, {"fields", "name"},
 	{"drains", "name"}, {"launchers", "name"}, {"assets", "id"},
 	{"figure_changes", "id"}, {"rollups", "id"},
@@ -90,6 +90,12 @@ func (tx *Tx) clearPage(ctx context.Context, name string) error {
 	deleted, err := tx.count(ctx, `DELETE FROM duplicates WHERE (batch_id, item_id) IN (
 		SELECT batch_id, item_id FROM duplicates WHERE batch_id IN (SELECT id FROM batches WHERE process = ?) LIMIT ?)`,
 		name, pruneBatch)
+	if err != nil || deleted > 0 {
+		return err
+	}
+	// A batch of children stays until its drafts have followed it, since those may be in another process.
+	deleted, err = tx.count(ctx, `DELETE FROM batches WHERE id IN (
+		SELECT id FROM batches WHERE process = ? AND parent_id = '' LIMIT ?)`, name, pruneBatch)
 	if err != nil || deleted > 0 {
 		return err
 	}
