@@ -25,7 +25,6 @@ type dialect struct {
 
 	shared  bool
 	writers int
-	bind    int
 	begin   string
 	// snapshot begins a transaction that sees the database as it stands at its first read.
 	snapshot string
@@ -51,7 +50,7 @@ func dialectOf(location string) dialect {
 	if IsPostgres(location) {
 		return dialect{
 			ID: `TEXT COLLATE "C"`, Bytes: "BYTEA",
-			shared: true, writers: 10, bind: sqlx.DOLLAR, begin: "BEGIN", snapshot: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+			shared: true, writers: 10, begin: "BEGIN", snapshot: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
 			lock: " FOR UPDATE", position: "strpos", ascii: `COLLATE "C"`, rowsAtOnce: []int{128, 16, 4, 1},
 			alone: []string{"SET LOCAL lock_timeout = '2s'", "LOCK TABLE processes IN ACCESS EXCLUSIVE MODE"},
 			open:  openPostgres,
@@ -59,7 +58,7 @@ func dialectOf(location string) dialect {
 	}
 	return dialect{
 		ID: "TEXT", Bytes: "BLOB", Clustered: "WITHOUT ROWID",
-		writers: 1, bind: sqlx.QUESTION, begin: "BEGIN IMMEDIATE", snapshot: "BEGIN",
+		writers: 1, begin: "BEGIN IMMEDIATE", snapshot: "BEGIN",
 		position: "instr", rowsAtOnce: []int{1}, open: openSQLite,
 	}
 }
@@ -122,6 +121,15 @@ func coded(err error) error {
 		return schemas.ErrUnavailable.Withf("the database is not available: %v", err)
 	}
 	return err
+}
+
+// spell writes a query's placeholders as the database wants them.
+func (d dialect) spell(query string) string {
+	if d.shared {
+		return sqlx.Rebind(sqlx.DOLLAR, query)
+	}
+	// SQLite parses and plans a statement anew at each run if its limit is a bare placeholder.
+	return strings.ReplaceAll(query, "LIMIT ?", "LIMIT +?")
 }
 
 // using names the index for a query, where the planner has no statistics to find it by.

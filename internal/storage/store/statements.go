@@ -25,13 +25,13 @@ type connection interface {
 // statements runs queries, and parses each only once.
 type statements struct {
 	connection connection
-	bind       int
+	dialect    dialect
 	mu         sync.Mutex
 	prepared   map[string]*sqlx.Stmt
 }
 
 func newStatements(c connection, d dialect) *statements {
-	return &statements{connection: c, bind: d.bind, prepared: map[string]*sqlx.Stmt{}}
+	return &statements{connection: c, dialect: d, prepared: map[string]*sqlx.Stmt{}}
 }
 
 // statement returns nil when the cache is full.
@@ -42,7 +42,7 @@ func (s *statements) statement(ctx context.Context, query string) (*sqlx.Stmt, e
 	if statement != nil || full {
 		return statement, nil
 	}
-	statement, err := s.connection.PreparexContext(ctx, sqlx.Rebind(s.bind, query))
+	statement, err := s.connection.PreparexContext(ctx, s.dialect.spell(query))
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (s *statements) query(ctx context.Context, query string, args ...any) (*sql
 	case err != nil:
 		return nil, err
 	case statement == nil:
-		return s.connection.QueryxContext(ctx, sqlx.Rebind(s.bind, query), args...)
+		return s.connection.QueryxContext(ctx, s.dialect.spell(query), args...)
 	}
 	return statement.QueryxContext(ctx, args...)
 }
@@ -72,7 +72,7 @@ func (s *statements) exec(ctx context.Context, query string, args ...any) (sql.R
 	case err != nil:
 		return nil, err
 	case statement == nil:
-		return s.connection.ExecContext(ctx, sqlx.Rebind(s.bind, query), args...)
+		return s.connection.ExecContext(ctx, s.dialect.spell(query), args...)
 	}
 	return statement.ExecContext(ctx, args...)
 }
