@@ -94,8 +94,8 @@ func (s *site) timeClaim(process string, filter schemas.ClaimFilter) float64 {
 
 // claimWhenDue is the mean, since a median would hide the claims that wait for a page of timers.
 func (s *site) claimWhenDue(items int) (mean float64) {
-	const claims = 300
-	due := time.Now().Add(2*time.Second + time.Duration(items)*150*time.Microsecond).UTC()
+	const claims, slowestImportOfOne = 300, 350 * time.Microsecond
+	due := time.Now().Add(2*time.Second + time.Duration(items)*slowestImportOfOne).UTC()
 	file := fmt.Sprintf("stages: [{name: one, next_run: '%q'}]", due.Format(time.RFC3339Nano))
 	name := s.newBacklog(fmt.Sprint("due-", items), file, items)
 	if must(s.Stats(ctx, name)).States[schemas.Deferred] != items {
