@@ -2,6 +2,8 @@ package main
 
 import (
 	"log"
+	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -23,4 +25,14 @@ func measureSoak() {
 		time.Sleep(time.Second)
 	}
 	atMost("memory after 50,000 items / after 5,000", memory.of("49"), memory.of("4"), 1.25, "MB")
+	note("disk an item, in the engine's database", kilobytes(s.Data, "stagework.db"), 50_000, "KB")
+	note("disk an item, in Temporal's", kilobytes(s.Data, "temporal*.db"), 50_000, "KB")
+}
+
+// kilobytes adds up the files of a folder that match a pattern.
+func kilobytes(folder, pattern string) (total float64) {
+	for _, path := range must(filepath.Glob(filepath.Join(folder, pattern))) {
+		total += float64(must(os.Stat(path)).Size()) / 1024
+	}
+	return total
 }

@@ -41,10 +41,11 @@ type queryRecord struct {
 }
 
 type planRecord struct {
-	Since      int    `json:"Since"`
-	Unfinished bool   `json:"Unfinished,omitempty"`
-	Rare       bool   `json:"Rare,omitempty"`
-	Trigrams   string `json:"Trigrams,omitempty"`
+	Since       int      `json:"Since"`
+	Unfinished  bool     `json:"Unfinished,omitempty"`
+	Rare        bool     `json:"Rare,omitempty"`
+	Trigrams    string   `json:"Trigrams,omitempty"`
+	CommonWords []string `json:"CommonWords,omitempty"`
 }
 
 type spanRecord struct {

@@ -14,6 +14,8 @@ const (
 	mostRare = 10_000
 	// mostTrigrams bounds what FTS5 is asked for. A few narrow the texts enough, and each of those is then read.
 	mostTrigrams = 12
+	// fewNewTexts is enough to tell at a glance whether a word is common.
+	fewNewTexts = 100
 
 	ofAnyProcess = "process IN (SELECT name FROM processes)"
 )
@@ -28,6 +30,8 @@ type SearchPlan struct {
 	Rare bool
 	// Trigrams is what to ask SQLite's index for.
 	Trigrams string
+	// CommonWords are left out of what PostgreSQL's index is asked for.
+	CommonWords []string
 }
 
 // search adds the condition that decides. The index, if it is used, only spares looking at most items.
@@ -49,7 +53,7 @@ func (c *conditions) search(d dialect, q Query) {
 	if !q.Plan.Rare || q.IDs != nil {
 		return
 	}
-	hits := d.hits("item_id", words, q.Plan.Trigrams,
+	hits := d.hits("item_id", words, q.Plan,
 		bound("process = ?", q.Process), bound("process || '' = ?", q.Process))
 	c.add("id "+d.inResultOf(hits.text), hits.args...)
 }
@@ -64,25 +68,27 @@ func (d dialect) hasAll(column string, words []string) fragment {
 }
 
 // hits selects a column of the texts that have all words. The second condition is the first, but uses no index.
-func (d dialect) hits(column string, words []string, trigrams string, ofProcess, ofProcessUnindexed fragment) fragment {
+func (d dialect) hits(column string, words []string, plan SearchPlan, ofProcess, ofProcessUnindexed fragment) fragment {
 	// After an import, PostgreSQL's statistics say that all texts are fresh, also once none is.
 	// A range whose ends it cannot see keeps it from reading the whole table.
 	const isFresh = "AND fresh = 1 AND version BETWEEN (SELECT 0) AND (SELECT 2147483647)"
 	fresh := compose("SELECT", column, "FROM search_texts WHERE", ofProcess, isFresh, d.hasAll("words", words))
-	indexed := compose("SELECT", column, d.fromIndex(words, trigrams), "AND", ofProcessUnindexed)
+	indexed := compose("SELECT", column, d.fromIndex(words, plan), "AND", ofProcessUnindexed)
 	return compose(fresh, "UNION ALL", indexed, d.hasAll("words", words))
 }
 
 var likeEscapes = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
-func (d dialect) fromIndex(words []string, trigrams string) fragment {
+func (d dialect) fromIndex(words []string, plan SearchPlan) fragment {
 	if !d.shared {
 		return bound(`FROM (SELECT rowid AS hit FROM search_index WHERE search_index MATCH ?)
-			CROSS JOIN search_texts ON number = hit WHERE fresh + 0 = 0`, trigrams)
+			CROSS JOIN search_texts ON number = hit WHERE fresh + 0 = 0`, plan.Trigrams)
 	}
 	c := &conditions{}
 	for _, word := range longWords(words) {
-		c.add("words LIKE ?", "%"+likeEscapes.Replace(clean(word))+"%")
+		if !slices.Contains(plan.CommonWords, word) {
+			c.add("words LIKE ?", "%"+likeEscapes.Replace(clean(word))+"%")
+		}
 	}
 	return compose("FROM search_texts WHERE fresh + 0 = 0", c.further())
 }
@@ -150,15 +156,42 @@ func (r Reader) isInMostNewTexts(ctx context.Context, words []string, ofProcess 
 	if !r.store.Shared() {
 		return false, nil
 	}
-	for _, newest := range []int{100, 2 * mostRare} {
-		query := compose("SELECT COUNT(*) FROM (SELECT process, words FROM search_texts ORDER BY item_id DESC",
-			bound("LIMIT ?", newest), ") AS newest WHERE", ofProcess, r.store.dialect.hasAll("words", words))
-		var found int
-		if err := r.slow().get(ctx, &found, query.text, query.args...); err != nil || found <= newest/2 {
+	for _, newest := range []int{fewNewTexts, 2 * mostRare} {
+		if isInMost, err := r.isInMostOf(ctx, newest, words, ofProcess); err != nil || !isInMost {
 			return false, err
 		}
 	}
 	return true, nil
+}
+
+// isInMostOf looks at so many of the newest texts.
+func (r Reader) isInMostOf(ctx context.Context, newest int, words []string, ofProcess fragment) (bool, error) {
+	query := compose("SELECT COUNT(*) FROM (SELECT process, words FROM search_texts ORDER BY item_id DESC",
+		bound("LIMIT ?", newest), ") AS newest WHERE", ofProcess, r.store.dialect.hasAll("words", words))
+	var found int
+	err := r.slow().get(ctx, &found, query.text, query.args...)
+	return found > newest/2, err
+}
+
+// commonWords is [Reader.tellingTrigrams] for PostgreSQL: it picks the words that most texts have, if others remain.
+func (r Reader) commonWords(ctx context.Context, words []string) (common []string, err error) {
+	words = longWords(words)
+	if !r.store.Shared() || len(words) == 1 {
+		return nil, nil
+	}
+	for _, word := range words {
+		isCommon, err := r.isInMostOf(ctx, fewNewTexts, []string{word}, bound("1 = 1"))
+		if err != nil {
+			return nil, err
+		}
+		if isCommon {
+			common = append(common, word)
+		}
+	}
+	if len(common) == len(words) {
+		return nil, nil
+	}
+	return common, nil
 }
 
 // probe counts what the index finds, until that is too much. It returns the processes that it has met.
@@ -175,7 +208,10 @@ func (r Reader) probe(
 	if plan.Trigrams, err = r.tellingTrigrams(ctx, words); err != nil {
 		return nil, plan, err
 	}
-	hits := r.store.dialect.hits("process", words, plan.Trigrams, ofProcess, ofProcessUnindexed)
+	if plan.CommonWords, err = r.commonWords(ctx, words); err != nil {
+		return nil, plan, err
+	}
+	hits := r.store.dialect.hits("process", words, plan, ofProcess, ofProcessUnindexed)
 	if r.store.Shared() {
 		// Under a LIMIT, PostgreSQL would read the whole table in the hope of finding enough at its start.
 		hits = compose("WITH found AS MATERIALIZED (", hits, ") SELECT * FROM found")

@@ -24,5 +24,9 @@ func TestAWordIsRareByHowManyItemsHaveItWhereverTheyStand(t *testing.T) {
 			require.Equal(t, isRare, must(s.PlanSearch(ctx, &stages.Process{Name: "invoices"}, search)).Rare, search)
 		}
 		require.True(t, must(s.PlanSearch(ctx, &stages.Process{Name: "orders"}, "invoice")).Rare)
+		if s.Shared() {
+			require.Equal(t, []string{"invoice"}, must(s.commonWords(ctx, []string{"invoice", "nobody"})))
+			require.Empty(t, must(s.commonWords(ctx, []string{"invoice", "acme"})), "the index must be asked for one")
+		}
 	})
 }
