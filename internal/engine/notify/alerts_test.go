@@ -16,6 +16,7 @@ import (
 
 	"github.com/stagework/stagework/internal/core/access"
 	"github.com/stagework/stagework/internal/core/catalog"
+	"github.com/stagework/stagework/internal/engine/notify"
 	"github.com/stagework/stagework/internal/storage/blobs"
 	"github.com/stagework/stagework/internal/storage/store"
 	"github.com/stagework/stagework/internal/testing/rig"
@@ -107,6 +108,27 @@ func TestAStageThatIsMeantToRestHasNotStalled(t *testing.T) {
 			require.Contains(t, causes, alert.Process)
 			require.Contains(t, alert.Message, causes[alert.Process])
 		}
+	})
+}
+
+func TestManyProcessesThatStandStillTakeTurnsAndKeepTheirAlerts(t *testing.T) {
+	rig.OnSQLite(t, func(t *testing.T, r *rig.Rig) {
+		const processes = 25
+		w := watching(t, r)
+		for n := range processes {
+			name := fmt.Sprint("idle", n)
+			w.Apply(name, `stages: [{name: post}], alerts: [{when: stalled, for: 5m, `+toTeam+`}]`)
+			w.Add(name, nil)
+		}
+		w.pass(time.Minute, 5*time.Minute)
+		require.Len(t, w.open(), 10)
+		w.pass(notify.LookEvery, notify.LookEvery)
+		require.Len(t, w.open(), processes)
+
+		w.Work("idle7", "post", rig.Completed)
+		w.pass(time.Minute, time.Minute, time.Minute, time.Minute)
+		require.Len(t, w.open(), processes-1)
+		require.Len(t, w.mail.To(team), processes+1, "each has opened once, and one has ended")
 	})
 }
 

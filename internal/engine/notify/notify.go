@@ -30,6 +30,7 @@ type Service struct {
 
 	attempts attemptCache
 	waits    reviewWaits
+	rota     rota
 	outlooks outlooks
 }
 

@@ -23,6 +23,9 @@ type survey struct {
 }
 
 func (v *survey) findAll(ctx context.Context) error {
+	if v.passedOver[v.process.Name] {
+		v.unknown = append(v.unknown, schemas.WhenStalled, schemas.WhenNoBot)
+	}
 	for _, stage := range v.stageNames() {
 		if err := v.findAtStage(ctx, stage); err != nil {
 			return err

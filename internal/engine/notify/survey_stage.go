@@ -35,7 +35,7 @@ func (v *survey) stageNames() []string {
 // count counts a stage's items that are ready, for no hold, or else those with that hold.
 func (v *survey) count(stage string, hold schemas.Hold) (items int) {
 	for _, c := range v.counters[v.process.Name] {
-		fits := c.State == schemas.Pending
+		fits := isReady(c)
 		if hold != "" {
 			fits = c.State == schemas.Held && c.Detail == string(hold)
 		}
@@ -60,13 +60,14 @@ func (v *survey) findAtStage(ctx context.Context, stage string) error {
 	v.findUnknown(stage)
 	v.findReviews(stage)
 	ready := v.count(stage, "")
+	asksWhy := ready > 0 && !v.passedOver[v.process.Name]
 	// A claim announces nothing for its stage, so what is remembered of a busy one may be old.
-	recent, err := v.attempts.of(ctx, v.store, v.process, stage, ready > 0)
+	recent, err := v.attempts.of(ctx, v.store, v.process, stage, asksWhy)
 	if err != nil {
 		return err
 	}
 	v.findFailing(stage, recent)
-	if ready == 0 || v.now.Sub(recent.last) < LookEvery {
+	if !asksWhy || v.now.Sub(recent.last) < LookEvery {
 		return nil
 	}
 	return v.findStandstill(ctx, stage, ready, recent.last)

@@ -28,6 +28,8 @@ type scene struct {
 	mailings   map[string][]store.Mailing
 	// reviews holds when each stage's oldest review began.
 	reviews map[stageName]time.Time
+	// passedOver holds the processes that stand as before, and must wait for their turn; see [rota].
+	passedOver map[string]bool
 }
 
 // Look opens and ends the conditions of all processes, and sends the digests that are due.
@@ -39,6 +41,7 @@ func (s *Service) look(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
+	seen.passedOver = s.rota.passOver(seen.counters)
 	var failures []error
 	err = s.catalog.Each(ctx, func(process *stages.Process) error {
 		// A fault in one process must not keep the others' alerts back.

@@ -54,6 +54,7 @@ func TestPostgresReadsOnlyTheMessagesClaimsAndTagsThatAreAskedFor(t *testing.T) 
 
 		third := must(tx.NthLatestClaim(ctx, "p", []string{"s0", "s1"}, 3, time.Time{}))
 		require.Equal(t, Millis(stored-2), At(third))
+		require.Equal(t, []int64{stored - 1, stored}, must(tx.ClaimTimes(ctx, "p", []string{"s0", "s1"}, time.Time{}, 2)))
 		require.Less(t, rowsRead(t, tx, "claims", "claims_by_time"), stored/100)
 
 		var pick Pick

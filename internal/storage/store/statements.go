@@ -156,10 +156,12 @@ func list[T any](ctx context.Context, r Reader, query string, args ...any) ([]T,
 	var all []T
 	err := r.each(ctx, func(rows *sqlx.Rows) error {
 		all = append(all, *new(T))
-		if text, plain := any(&all[len(all)-1]).(*string); plain {
-			return rows.Scan(text)
+		switch row := any(&all[len(all)-1]).(type) {
+		case *string, *int64:
+			return rows.Scan(row)
+		default:
+			return rows.StructScan(row)
 		}
-		return rows.StructScan(&all[len(all)-1])
 	}, query, args...)
 	return all, err
 }
