@@ -125,7 +125,20 @@ func trueFirstClickInImport(t *testing.T, d *desk) {
 	d.await("#rows", "A-1")
 	d.click("[name=set]")
 	inTab(d.tab, "type", chromedp.KeyEvent("vendor=Acme"))
-	d.follow("#summary button")
+
+	// The press leaves the option, and the new preview comes before the release.
+	middle := evaluate[[2]float64](d.tab, `() => {
+		const button = document.querySelector("#summary button");
+		button.scrollIntoView({block: "center"});
+		const {x, y, width, height} = button.getBoundingClientRect();
+		return [x + width / 2, y + height / 2];
+	}`)
+	left := []chromedp.MouseOption{chromedp.ButtonLeft, chromedp.ClickCount(1)}
+	inTab(d.tab, "the press", chromedp.MouseEvent(chromedp.MousePressed, middle[0], middle[1], left...))
+	evaluate[chromedp.Void](d.tab, `async () => {
+		while (!sending.responseURL.includes("Acme") || sending.readyState !== sending.DONE) await pause(10);
+	}`)
+	d.load("the release", chromedp.MouseEvent(chromedp.MouseReleased, middle[0], middle[1], left...))
 	d.open(d.home + "/items")
 	require.Contains(t, d.text("#list"), "Acme")
 }

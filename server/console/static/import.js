@@ -11,6 +11,8 @@ const linesOf = (textarea) => textarea.value.split("\n").map((line) => line.trim
 // answered holds the options that were filled in by answers about the file of this name.
 const answered = { name: "", options: new Set() };
 let sending, previewing, importing = false;
+// clicking lasts while a button of the preview is held down. A preview that replaced it then would swallow the click.
+let clicking;
 
 function importQuery() {
   const query = new URLSearchParams(), given = new FormData(importForm);
@@ -77,6 +79,7 @@ async function previewFile({ keepsOld = false } = {}) {
   query.set("dry_run", true);
   preview.ariaBusy = true;
   const request = await post(query, importBody(), () => showProgress("Reading the file…"));
+  await clicking;
   if (request !== sending) return;
   progress.hidden = true;
   preview.ariaBusy = false;
@@ -183,6 +186,10 @@ importForm.addEventListener("change", async ({ target }) => {
   await pending;
   if (previewing === pending) previewing = null;
   if (field) preview.querySelector(`[data-maps="${CSS.escape(field)}"]`)?.focus();
+});
+preview.addEventListener("mousedown", ({ target, button }) => {
+  if (button !== 0 || !target.closest("button")) return;
+  clicking = new Promise((resolve) => addEventListener("mouseup", () => setTimeout(resolve), { once: true }));
 });
 preview.addEventListener("click", ({ target, detail }) => {
   const button = target.closest("[data-option]");
