@@ -38,9 +38,9 @@ func idsOf(drafts []*store.Change) []string {
 	return ids
 }
 
-// pageAhead is the next page to store ahead. It is nil if the rest fits into the step that adds them all.
-func (d Drafts) pageAhead() []*store.Change {
-	rest, size := d.all[d.stored:], 0
+// pageAhead is the page to store ahead after so many drafts. It is nil if the rest fits into the step that adds them.
+func (d Drafts) pageAhead(after int) []*store.Change {
+	rest, size := d.all[after:], 0
 	for i, draft := range rest {
 		if i == draftPageRows || size >= draftPageBytes {
 			return rest[:i]
@@ -112,7 +112,7 @@ func (s *Stepper) DraftChildren(
 // They take no keys, and are dropped with their batch unless [Tx.AddDrafts] follows. So a request counts whole
 // or not at all, and one that has broken off can be sent again. A refusal is left for that last step to give.
 func (s *Stepper) StoreAhead(ctx context.Context, parentID, claimID string, drafts Drafts) (Drafts, error) {
-	for page := drafts.pageAhead(); page != nil; page = drafts.pageAhead() {
+	for page := drafts.pageAhead(drafts.stored); page != nil; page = drafts.pageAhead(drafts.stored) {
 		err := s.DoBulk(ctx, func(tx *Tx) error { return tx.storeAhead(ctx, parentID, claimID, drafts.request, page) })
 		if Refusal(err) {
 			break
@@ -161,7 +161,7 @@ func (s *Stepper) DropAhead(ctx context.Context, claimID string, drafts Drafts, 
 		return
 	}
 	for dropped := 0; dropped < drafts.stored; {
-		page := Drafts{all: drafts.all, stored: dropped}.pageAhead()
+		page := drafts.pageAhead(dropped)
 		if s.DoBulk(ctx, func(tx *Tx) error { return tx.dropAhead(ctx, claimID, drafts.request, page) }) != nil {
 			return
 		}

@@ -22,11 +22,17 @@ type recordTable struct{ name, key string }
 // recordTables go with their process.
 var recordTables = []recordTable{
 	{"claims", "id"}, {"taken_keys", "likeness"}, {"known_rows", "digest"}, {"known_files", "digest"},
-	{"arrivals", "id"}, {"selections", "id"}, {"bots", "name"}, {"pace", "minute"},
+	{"batches", "id"}, {"arrivals", "id"}, {"selections", "id"}, {"bots", "name"}, {"pace", "minute"},
 	{"error_counters", "message"}, {"counters", "stage"}, {"gates", "stage"}, {"fields", "name"},
 	{"drains", "name"}, {"launchers", "name"}, {"assets", "id"},
 	{"figure_changes", "id"}, {"rollups", "id"},
 	{"conditions", "id"}, {"mailings", "name"}, {"refusals", "receiver"},
+}
+
+// onlyRecords narrows the tables of which some rows outlast their process.
+var onlyRecords = map[string]string{
+	// A batch of children stays until its drafts have followed it, since those may be in another process.
+	"batches": "AND parent_id = ''",
 }
 
 // LockProcesses waits for every transaction that has read a process, and holds up those that would.
@@ -93,15 +99,9 @@ func (tx *Tx) clearPage(ctx context.Context, name string) error {
 	if err != nil || deleted > 0 {
 		return err
 	}
-	// A batch of children stays until its drafts have followed it, since those may be in another process.
-	deleted, err = tx.count(ctx, `DELETE FROM batches WHERE id IN (
-		SELECT id FROM batches WHERE process = ? AND parent_id = '' LIMIT ?)`, name, pruneBatch)
-	if err != nil || deleted > 0 {
-		return err
-	}
 	for _, table := range recordTables {
 		query := fmt.Sprintf(`DELETE FROM %[1]s WHERE process = ? AND %[2]s IN (
-			SELECT %[2]s FROM %[1]s WHERE process = ? LIMIT ?)`, table.name, table.key)
+			SELECT %[2]s FROM %[1]s WHERE process = ? %[3]s LIMIT ?)`, table.name, table.key, onlyRecords[table.name])
 		if deleted, err := tx.count(ctx, query, name, name, pruneBatch); err != nil || deleted > 0 {
 			return err
 		}

@@ -13,7 +13,6 @@ func TestEveryTableOfAProcessIsClearedWithItOrKeptOnPurpose(t *testing.T) {
 	known := []string{
 		"items", "rare_tags", "search_texts", "item_keys", // empty by then
 		"audit", "tokens", "sources", // kept
-		"batches", // those of imports are cleared
 	}
 	for _, table := range recordTables {
 		known = append(known, table.name)
